@@ -1,0 +1,1 @@
+"""A transpiler from C to Pancake."""

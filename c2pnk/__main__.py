@@ -1,0 +1,3 @@
+from c2pnk.cli.main import main
+
+main()

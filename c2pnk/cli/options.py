@@ -1,0 +1,107 @@
+"""The options that every command which reads C shares."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from c2pnk import target
+from c2pnk.compile_database import sources_from
+from c2pnk.diagnostics import InputError
+from c2pnk.request import Request, Source
+
+_AFTER_DASHES = "c2pnk.after_dashes"
+
+
+class DashesCommand(click.Command):
+    """A command that keeps whatever follows `--` apart from its own arguments."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        ctx.meta[_AFTER_DASHES] = tuple(args[split + 1 :])
+        return super().parse_args(ctx, args[:split])
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- ...]"]
+
+
+def after_dashes() -> tuple[str, ...]:
+    found: tuple[str, ...] = click.get_current_context().meta[_AFTER_DASHES]
+    return found
+
+
+def level_option(default: int = 1) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        "-O", "level", type=click.IntRange(1, 2), default=default, show_default=True,
+        help="1 is the readable form, 2 the fast form.",
+    )  # fmt: skip
+
+
+def _triple(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str | None:
+    """A bare architecture means bare metal, as Microkit is, unless it is this host's."""
+    if value is None:
+        return None
+    try:
+        chosen = target.from_triple(value)
+    except InputError:
+        raise click.BadParameter(f"use {', '.join(target.TARGETS)} or a triple that starts with one") from None
+    if "-" in value:
+        return value
+    return None if chosen == target.host() else f"{chosen.architecture}-none-elf"
+
+
+_PATH = click.Path(path_type=Path)
+_OPTIONS = (
+    click.argument("files", nargs=-1, type=_PATH, metavar="FILE.c..."),
+    click.option("-I", "includes", multiple=True, metavar="DIR", help="Search DIR for headers."),
+    click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro."),
+    click.option("-U", "undefines", multiple=True, metavar="NAME", help="Undefine a macro."),
+    click.option("-std", "standard", metavar="STANDARD", help="The C standard, as clang names it."),
+    click.option("--target", "triple", callback=_triple, help="aarch64, riscv64, x86_64 or a triple [default: host]."),
+    click.option("-p", "database", type=_PATH, help="Take each file's flags from this compile_commands.json."),
+    click.option("--annotations", multiple=True, type=_PATH, help="A TOML file of annotations."),
+    click.option("--name", help="The component's name [default: the first file's stem]."),
+    click.option("--strict", is_flag=True, help="Fail if a function cannot be translated."),
+    click.option("--keep-in-c", multiple=True, metavar="FUNCTION", help="Leave this function in C."),
+    click.option("--only", multiple=True, metavar="FUNCTION", help="Translate just the functions named."),
+    click.option("--stack-size", type=click.IntRange(1, 1 << 30), metavar="BYTES", help="The stack for recursion."),
+)
+
+
+def reads_c(level: int = 1, files_required: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a `DashesCommand` the shared options, which reach its function as one `Request`, its first argument."""
+
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(function)
+        def with_request(**given: Any) -> None:
+            request = _take_request(given)
+            if files_required and not request.sources:
+                raise click.UsageError("name at least one file")
+            function(request, **given)
+
+        decorated = level_option(level)(with_request)
+        for option in reversed(_OPTIONS):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def _take_request(given: dict[str, Any]) -> Request:
+    files, database = given.pop("files"), given.pop("database")
+    standard, triple, name = given.pop("standard"), given.pop("triple"), given.pop("name")
+    if name is not None and (not name or "/" in name):
+        raise click.BadParameter("a name is not a path; choose the directory with -o", param_hint="--name")
+    flags = (
+        *([f"--target={triple}"] if triple else []),
+        *([f"-std={standard}"] if standard else []),
+        *(f"-I{Path(directory).absolute()}" for directory in given.pop("includes")),
+        *(f"-D{macro}" for macro in given.pop("defines")),
+        *(f"-U{macro}" for macro in given.pop("undefines")),
+        *after_dashes(),
+    )
+    sources = sources_from(database, files, flags) if database else tuple(Source(file, flags) for file in files)
+    settings = {key: given.pop(key) for key in ("level", "strict", "annotations", "keep_in_c", "only", "stack_size")}
+    return Request(sources, name or (files[0].stem if files else ""), **settings)

@@ -1,0 +1,1 @@
+"""From C to the IR. The only package that imports clang."""

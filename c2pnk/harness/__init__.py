@@ -1,0 +1,1 @@
+"""Checks and measurements that run a translation beside its C."""

@@ -1,0 +1,1 @@
+"""The heap map and its lint."""

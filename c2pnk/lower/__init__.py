@@ -1,0 +1,1 @@
+"""Rewrites of what Pancake lacks, one construct a file."""

@@ -1,0 +1,1 @@
+"""The Pancake language itself. Knows nothing of C input."""
