@@ -1,0 +1,60 @@
+"""The user's Microkit SDK: where a board's files are, and the tool that makes an image."""
+
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from c2pnk.diagnostics import ToolError
+
+CONFIGS = ("debug", "benchmark", "release")
+HOW_TO_GET = "download it from github.com/seL4/microkit/releases, and set MICROKIT_SDK or pass --sdk"
+
+# How code for a protection domain is compiled. Devices' memory cannot take unaligned accesses.
+FLAGS: Mapping[str, tuple[str, ...]] = {
+    "aarch64": ("--target=aarch64-none-elf", "-ffreestanding", "-O2", "-mstrict-align", "-mcpu=cortex-a53"),
+    "riscv64": ("--target=riscv64-none-elf", "-ffreestanding", "-O2", "-mstrict-align", "-march=rv64imafdc"),
+    "x86_64": ("--target=x86_64-none-elf", "-ffreestanding", "-O2"),
+}
+
+
+@dataclass(frozen=True)
+class Board:
+    """One configuration of one board in an SDK."""
+
+    sdk: Path
+    name: str
+    config: str
+
+    @property
+    def include(self) -> Path:
+        return self.sdk / "board" / self.name / self.config / "include"
+
+    @property
+    def lib(self) -> Path:
+        return self.include.with_name("lib")
+
+
+def find_board(sdk: Path | None, name: str, config: str) -> Board:
+    if sdk is None:
+        raise ToolError("a Microkit SDK is needed", HOW_TO_GET)
+    if not (sdk / "board").is_dir():
+        raise ToolError(f"'{sdk}' is not a Microkit SDK", HOW_TO_GET)
+    board = Board(sdk.absolute(), name, config)
+    if not board.include.is_dir():
+        raise ToolError(f"the Microkit SDK '{sdk}' has no {config} configuration for {name}", HOW_TO_GET)
+    return board
+
+
+def make_image(board: Board, system: Path, programs: Path, image: Path) -> None:
+    """Combine the kernel with the programs that the system description names."""
+    tool = board.sdk / "bin" / "microkit"
+    if not tool.is_file():
+        raise ToolError(f"the Microkit SDK '{board.sdk}' has no bin/microkit", HOW_TO_GET)
+    command = [
+        tool, system, "--search-path", programs, "--board", board.name, "--config", board.config,
+        "--output", image, "--report", programs / "report.txt",
+    ]  # fmt: skip
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode:
+        raise ToolError(f"the Microkit tool failed:\n{(done.stderr or done.stdout).strip()}", "use Microkit 2.3.0")
