@@ -1,7 +1,8 @@
 """The syntax tree of Pancake.
 
 The parser builds it from text and the emitter from the IR. `Macro`, `Comment` and `Define` occur only in the
-emitter's trees, since the parser reads text whose macros are already expanded.
+emitter's trees, since the parser reads text whose macros are already expanded. `Raise` and `HandledCall` occur
+only in the parser's.
 """
 
 from __future__ import annotations
@@ -187,9 +188,26 @@ class Comment(Node):
     text: str
 
 
+@dataclass(frozen=True, slots=True)
+class Raise(Node):
+    exception: str
+    value: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class HandledCall(Node):
+    """`name = with exception in variable => { handler } handle call`."""
+
+    name: str
+    exception: str
+    variable: str
+    handler: tuple[Stmt, ...]
+    call: Call
+
+
 Stmt: TypeAlias = (
     Call | Declare | Assign | Store | SharedLoad | SharedStore | ForeignCall | If | While | Block | Return
-    | Keyword | Annotation | Comment
+    | Keyword | Annotation | Comment | Raise | HandledCall
 )  # fmt: skip
 
 

@@ -1,0 +1,28 @@
+"""`c2pnk check`."""
+
+from pathlib import Path
+
+import click
+
+from c2pnk.cli import output
+from c2pnk.diagnostics import Diagnostic, Location, stop_on_errors
+from c2pnk.pancake.check import check_text
+from c2pnk.pancake.preprocess import read_source
+
+
+@click.command(epilog="Example: c2pnk check ethernet.pnk")
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE.pnk...")
+@output.format_option
+def command(files: tuple[Path, ...]) -> None:
+    """Parse and statically check Pancake, as cake would.
+
+    Each file is a whole program. Nothing is printed for one without faults.
+    """
+    diagnostics: list[Diagnostic] = []
+    for file in files:
+        try:
+            diagnostics += check_text(read_source(file), str(file))
+        except OSError as failure:
+            diagnostics.append(Diagnostic("error", "file", failure.strerror or str(failure), Location(str(file))))
+    stop_on_errors(diagnostics)
+    output.finish({"ok": True, "files": list(map(str, files))}, diagnostics=diagnostics)

@@ -1,0 +1,38 @@
+"""The real Pancake compiler."""
+
+import os
+import shutil
+from pathlib import Path
+
+from c2pnk.diagnostics import Location, ToolError, error
+from c2pnk.target import Target
+from c2pnk.toolchain.process import messages, run_tool
+
+WHERE_TO_GET = "get CakeML v3400 or later from https://cakeml.org/download, and name it in PANCAKE_COMPILER"
+
+# Without this note a linker makes the whole program's stack executable.
+_STACK_NOTE = b'\n     .section .note.GNU-stack,"",%progbits\n'
+
+
+def find_cake(given: Path | None = None) -> Path | None:
+    """From `--cake`, PANCAKE_COMPILER or PATH. One that is named but absent is an error, never a quiet fallback."""
+    named = str(given) if given else os.environ.get("PANCAKE_COMPILER")
+    found = shutil.which(str(given.absolute()) if given and given.is_file() else named or "cake")
+    if named and found is None:
+        raise ToolError(f"{'--cake' if given else 'PANCAKE_COMPILER'} names {named}, which is no program", WHERE_TO_GET)
+    return Path(found).absolute() if found else None
+
+
+def compile_to_assembly(cake: Path, expanded: bytes, file: str, target: Target) -> tuple[bytes, str]:
+    """Pancake whose macros are expanded → assembly that is ready to assemble, and cake's warnings."""
+    result = run_tool([cake, "--pancake", f"--target={target.cake}", "--main_return=true"], expanded)
+    if result.returncode:
+        text = f"cake failed: {messages(result) or f'exit status {result.returncode}'}"
+        raise error("cake", text, Location(file), "'c2pnk doctor' tries cake on a small program")
+    if b"cml_main" not in result.stdout:
+        raise ToolError(f"{cake} gave no assembly, so it is not the Pancake compiler", WHERE_TO_GET)
+    assembly = result.stdout
+    if target.cake == "riscv":
+        # The entry stubs save 13 registers, which would leave C's stack pointer off its 16-byte alignment.
+        assembly = assembly.replace(b"sp, sp, -104\n", b"sp, sp, -112\n").replace(b"sp, sp, 104\n", b"sp, sp, 112\n")
+    return assembly + _STACK_NOTE, messages(result)

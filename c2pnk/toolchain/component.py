@@ -1,0 +1,35 @@
+"""A translation → object code."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from c2pnk.files import write_all
+from c2pnk.pancake.check import load_program
+from c2pnk.request import Translation
+from c2pnk.toolchain.backend import Backend
+from c2pnk.toolchain.cc import Compiler, choose_compiler
+
+
+def build_object(
+    translation: Translation, backend: Backend, output: Path, compiler: Sequence[str] | None = None
+) -> None:
+    """The Pancake and its glue as one relocatable object, written whole or not at all."""
+    chosen = choose_compiler(translation.glue_flags, compiler)
+    with tempfile.TemporaryDirectory(prefix="c2pnk-") as scratch:
+        combined = Path(scratch) / "component.o"
+        chosen.combine(build_parts(translation, backend, chosen, Path(scratch)), translation.glue_flags, combined)
+        write_all(output.parent, {output.name: combined.read_bytes()})
+
+
+def build_parts(translation: Translation, backend: Backend, compiler: Compiler, directory: Path) -> list[Path]:
+    """The objects of the glue and of the Pancake, built in `directory`."""
+    program = load_program(translation.pancake, f"{translation.name}.pnk")
+    flags = [*translation.glue_flags, f"-ffile-prefix-map={directory}/=", "-fno-lto"]
+    glue = compiler.compile(write_glue(translation, directory), flags, directory / "glue.o")
+    return [glue, *backend.build(program, translation.target, compiler, flags, directory)]
+
+
+def write_glue(translation: Translation, directory: Path) -> Path:
+    write_all(directory, translation.files())
+    return directory / f"{translation.name}_glue.c"
