@@ -3,21 +3,25 @@
 #define C2PNK_H
 
 #ifdef __C2PNK__
-/* The value is a macro argument of its own, so that macros in it are expanded before it is quoted. */
-#define C2PNK_QUOTE(value) #value
 #define C2PNK_NOTE(text) __attribute__((annotate("c2pnk " text)))
 #define PNK_HEAP(offset) __attribute__((annotate("c2pnk heap", (long long)(offset))))
-#define PNK_SPEC(text) C2PNK_NOTE("spec " text)
 #else
 #define C2PNK_NOTE(text)
 #define PNK_HEAP(offset)
-#define PNK_SPEC(text)
 #endif
 
 #define PNK_SHARED C2PNK_NOTE("shared")
 #define PNK_FFI C2PNK_NOTE("ffi")
 #define PNK_EXPORT C2PNK_NOTE("export")
+#define PNK_SPEC(text) C2PNK_NOTE("spec " text " c2pnk end")
+
+/* Define C2PNK_NO_PROMISES to see what a component costs without them. */
+#ifdef C2PNK_NO_PROMISES
+#define PNK_FROZEN
+#define PNK_POW2
+#else
 #define PNK_FROZEN C2PNK_NOTE("frozen")
 #define PNK_POW2 C2PNK_NOTE("pow2")
+#endif
 
 #endif

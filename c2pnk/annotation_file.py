@@ -1,0 +1,112 @@
+"""Annotations in TOML, for sources that must stay untouched."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from c2pnk.diagnostics import Diagnostic, Location, error, stop_on_errors
+
+VERSION = 1
+
+_KEYS: dict[str, dict[str, type]] = {
+    "globals": {"heap": int, "shared": bool, "frozen": bool, "pow2": bool},
+    "fields": {"frozen": bool, "pow2": bool},
+    "functions": {"ffi": bool, "export": bool, "spec": str},
+}
+_TYPE_NAMES = {int: "an integer", bool: "true or false", str: "a string or a list of strings"}
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """One annotation, from a macro or from a file. `kind` is its key in the file."""
+
+    kind: str
+    location: Location
+    offset: int = 0
+    text: str = ""
+
+
+# By table (globals, fields, functions), then by name.
+Annotations = dict[str, dict[str, list[Annotation]]]
+
+
+def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:
+    close = difflib.get_close_matches(name, sorted(known), n=1)
+    return f"did you mean '{close[0]}'?" if close else otherwise
+
+
+def read(paths: Iterable[Path]) -> Annotations:
+    found: Annotations = {table: {} for table in _KEYS}
+    faults: list[Diagnostic] = []
+    for path in paths:
+        _File(path, found, faults).read()
+    stop_on_errors(faults)
+    return found
+
+
+@dataclass
+class _File:
+    path: Path
+    found: Annotations
+    faults: list[Diagnostic]
+    text: str = ""
+
+    def read(self) -> None:
+        try:
+            self.text = self.path.read_text(encoding="utf-8-sig")
+            tables = tomllib.loads(self.text)
+        except UnicodeDecodeError:
+            raise error("annotations", "the file is not UTF-8", Location(str(self.path)), "save it as UTF-8") from None
+        except tomllib.TOMLDecodeError as failure:
+            place = re.search(r"line (\d+), column (\d+)", str(failure))
+            where = Location(str(self.path), *map(int, place.groups() if place else ()))
+            raise error("annotations", f"not valid TOML: {failure}", where) from None
+        version = tables.pop("version", None)
+        if type(version) is not int or version != VERSION:
+            text = "the file has no format version" if version is None else f"unknown format version {version!r}"
+            self.fault(text, "version", f"this release reads files that start with 'version = {VERSION}'")
+            return
+        for table, entries in tables.items():
+            if table not in _KEYS or not isinstance(entries, dict):
+                self.fault(f"unknown table '{table}'", table, suggestion(table, _KEYS, f"use {', '.join(_KEYS)}"))
+                continue
+            for name, settings in entries.items():
+                self.entry(table, name, settings)
+
+    def entry(self, table: str, name: str, settings: Any) -> None:
+        keys = _KEYS[table]
+        if not isinstance(settings, dict):
+            self.fault(f"'{name}' must be a table", name, f"write [{table}.{name}], then {' or '.join(keys)}")
+            return
+        where = self.locate(name)
+        annotations = []
+        for key, value in settings.items():
+            values = value if key == "spec" and isinstance(value, list) else [value]
+            if isinstance(value, dict) and table == "fields":
+                self.entry(table, f"{name}.{key}", value)  # [fields.ring.capacity], without quotes
+            elif key not in keys:
+                self.fault(f"unknown key '{key}' for '{name}'", key, suggestion(key, keys, f"use {', '.join(keys)}"))
+            elif any(type(one) is not keys[key] for one in values):
+                self.fault(f"'{key}' of '{name}' must be {_TYPE_NAMES[keys[key]]}", name)
+            elif key == "heap":
+                annotations.append(Annotation(key, where, offset=value))
+            elif key == "spec":
+                annotations += [Annotation(key, where, text=text) for text in values]
+            elif value:
+                annotations.append(Annotation(key, where))
+        if not settings or not all(isinstance(value, dict) for value in settings.values()):
+            # An entry that says nothing is kept too, so that a misspelt name is still reported.
+            self.found[table].setdefault(name, []).extend(annotations or [Annotation("nothing", where)])
+
+    def locate(self, word: str) -> Location:
+        for number, line in enumerate(self.text.split("\n"), 1):
+            if match := re.search(rf"(?<!\w){re.escape(word)}(?!\w)", line.split("#")[0]):
+                return Location(str(self.path), number, match.start() + 1)
+        return Location(str(self.path), 1, 1)
+
+    def fault(self, text: str, word: str, remedy: str = "") -> None:
+        self.faults.append(Diagnostic("error", "annotations", text, self.locate(word), remedy))

@@ -1,0 +1,51 @@
+"""C's conversions and operators, on values that fit a word."""
+
+from c2pnk.ir import build
+from c2pnk.ir.nodes import Const, Expr, Origin
+from c2pnk.ir.types import BOOL, Int, Pointer, Record, Type, as_int
+
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_UNSIGNED = {"<": "<+", "<=": "<=+", ">": ">+", ">=": ">=+", "/": "/+", "%": "%+", ">>": ">>>"}
+
+
+def convert(value: Expr, source: Type, target: Type) -> Expr:
+    if target == BOOL and source != BOOL:
+        return build.truth(value)
+    if isinstance(target, Pointer):
+        return Origin(value, "forged") if isinstance(source, Int) and build.value_of(value) != 0 else value
+    return value if build.fits(as_int(source), as_int(target)) else build.wrap(value, as_int(target))
+
+
+def operate(operator: str, left: Expr, right: Expr, type_: Type) -> Expr:
+    """Apply an operator to two values that have been converted to `type_`."""
+    number = as_int(type_)
+    if not number.signed:
+        operator = _UNSIGNED.get(operator, operator)
+    result = build.binary(operator, left, right)
+    # Signed overflow is undefined in C. It wraps here, as it does in the machine code that C compilers emit.
+    return build.wrap(result, number) if operator in ("+", "-", "*", "<<", "/") else result
+
+
+def complement(value: Expr, type_: Type) -> Expr:
+    return build.binary("^", value, build.const(build.wrapped(-1, as_int(type_))))
+
+
+def size_of(type_: Type) -> Const:
+    return Const(type_.size, f"SIZEOF_{type_.name}".upper() if isinstance(type_, Record) and type_.name else "")
+
+
+def step(operator: str, pointer: Expr, index: Expr, element: Type) -> Expr:
+    """`pointer + index` or `pointer - index`."""
+    offset = build.binary("*", index, size_of(element))
+    if build.value_of(offset) is not None:
+        return build.binary(operator, pointer, offset)
+    if build.value_of(pointer) == 0:
+        return Origin(build.binary(operator, pointer, offset), "forged")
+    return build.binary(operator, pointer, Origin(offset, "index"))
+
+
+def distance(left: Expr, right: Expr, element: Type) -> Expr:
+    difference, size = build.binary("-", left, right), max(element.size, 1)
+    if build.is_power_of_two(size):
+        return Origin(build.binary(">>", difference, Const(size.bit_length() - 1)), "index")
+    return Origin(build.binary("/", difference, size_of(element)), "index")

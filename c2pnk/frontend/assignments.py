@@ -1,0 +1,94 @@
+"""Assignment, compound assignment, `++` and `--`. As with clang, the right operand is evaluated first."""
+
+from dataclasses import replace
+
+from c2pnk.frontend import arithmetic, atomics, expressions, int128, places
+from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend.libclang import Node
+from c2pnk.frontend.places import Memory, Place
+from c2pnk.ir import build, walk
+from c2pnk.ir.nodes import Assign, Expr, Load, Var
+from c2pnk.ir.types import INT, Int, Int128, Opaque, Pointer, Type, as_int
+
+
+def _target_after(cx: Context, target: Node, value: Expr, type_: Type) -> tuple[Place, Expr]:
+    later, place = cx.apart(lambda: expressions.place(cx, target))
+    value = cx.before(value, later, type_)
+    cx.emit(*later)
+    return place, value
+
+
+def _store(cx: Context, place: Place, value: Expr, wanted: bool, since: int) -> Expr:
+    if isinstance(place, Var):
+        cx.assign(place, value, since)
+        return place
+    if place.bits and wanted:
+        value = build.wrap(value, places.value_type(place))
+    if wanted and any(isinstance(part, Load) for part in walk.subexpressions(value)):
+        value = cx.keep(value, place.name or "value", places.value_type(place))
+    places.write(cx, place, value)
+    return value
+
+
+def assign(cx: Context, node: Node, wanted: bool) -> Expr:
+    target, source = node.children
+    since, type_ = len(cx.out), cx.type_of(target)
+    place, value = _target_after(cx, target, expressions.converted(cx, source, type_), type_)
+    return _store(cx, place, value, wanted, since)
+
+
+def assign_aggregate(cx: Context, node: Node) -> Memory:
+    target, source = node.children
+    if isinstance(type_ := cx.type_of(target), Opaque):
+        raise Unsupported(node, type_.what)
+    value = expressions.memory(cx, source)
+    later, place = cx.apart(lambda: expressions.memory(cx, target))
+    if later or place.volatile:
+        value = expressions.snapshot(cx, source, value)
+    cx.emit(*later)
+    place = replace(place, address=cx.once(place.address))
+    places.copy(cx, place, value)
+    return value if place.volatile else place
+
+
+def compound(cx: Context, node: Node, wanted: bool) -> Expr:
+    target, source = node.children
+    operator, type_, operand_type = node.operator[:-1], cx.type_of(target), cx.type_of(source)
+    if isinstance(operand_type, Int128):
+        return int128.update_narrow(cx, node)
+    place, operand = _target_after(cx, target, expressions.value(cx, source), operand_type)
+    # Clang has converted the right operand to the type that the operation is done in, except for a shift.
+    computed_in = operand_type
+    if operator in ("<<", ">>"):
+        computed_in = type_ if as_int(type_).bits >= INT.bits else INT
+    if isinstance(place, Memory) and place.atomic:
+        return atomics.update(cx, node, place, operator, operand, computed_in, give_old=False)
+    place = places.pinned_down(cx, place)
+    later, old = cx.apart(lambda: places.read(cx, place))
+    operand = cx.before(operand, later, operand_type)
+    cx.emit(*later)
+    return _store(cx, place, _updated(node, operator, old, operand, type_, computed_in), wanted, len(cx.out))
+
+
+def _updated(node: Node, operator: str, old: Expr, operand: Expr, type_: Type, computed_in: Type) -> Expr:
+    if isinstance(type_, Pointer):
+        return arithmetic.step(operator, old, operand, expressions.element_of(node, type_))
+    result = arithmetic.operate(operator, arithmetic.convert(old, type_, computed_in), operand, computed_in)
+    return arithmetic.convert(result, computed_in, type_)
+
+
+def increment(cx: Context, node: Node, wanted: bool) -> Expr:
+    operator, postfix = node.operator[1], node.operator.startswith("x")
+    place = expressions.place(cx, node.children[0])
+    type_ = cx.type_of(node.children[0])
+    computed_in = type_ if isinstance(type_, Int) and type_.bits >= INT.bits else INT
+    if isinstance(place, Memory) and place.atomic:
+        return atomics.update(cx, node, place, operator, build.ONE, computed_in, give_old=postfix)
+    place = places.pinned_down(cx, place)
+    old = places.read(cx, place)
+    if wanted and postfix:
+        saved = cx.variable(f"old_{place.name}", places.value_type(place))
+        cx.emit(Assign(saved, old))
+        _store(cx, place, _updated(node, operator, saved, build.ONE, type_, computed_in), False, len(cx.out))
+        return saved
+    return _store(cx, place, _updated(node, operator, old, build.ONE, type_, computed_in), wanted, len(cx.out))

@@ -1,0 +1,398 @@
+"""Expressions. Each becomes some statements, which go to the context, and then a pure value or a place."""
+
+from dataclasses import replace
+from math import gcd
+
+from c2pnk.frontend import arithmetic, assignments, atomics, calls, conditions, initialisers, int128, places, statements
+from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend.libclang import Kind, Node
+from c2pnk.frontend.places import Memory, Place
+from c2pnk.frontend.types import FLOATING_POINT, VARIABLE_LENGTH, varies
+from c2pnk.ir import build
+from c2pnk.ir.nodes import CodeAddress, Const, Expr, Var
+from c2pnk.ir.symbols import Function, Object
+from c2pnk.ir.types import (
+    BOOL, Array, Code, Field, Int, Int128, Opaque, Pointer, Record, Type, Void, as_int, is_aggregate,
+)  # fmt: skip
+
+_NAMEABLE = (Kind.INTEGER, Kind.PARENTHESES, Kind.CHARACTER, Kind.UNARY)
+_CONSTANTS = (Kind.INTEGER, Kind.CHARACTER, Kind.BOOLEAN)
+_FOLDED_BUILTINS = ("__builtin_offsetof", "__builtin_types_compatible_p", "__builtin_LINE", "__builtin_COLUMN")
+
+
+def value(cx: Context, node: Node) -> Expr:
+    """The value of a scalar expression. An array or a function gives its address."""
+    type_ = cx.type_of(node)
+    if isinstance(type_, Opaque):
+        raise Unsupported(node, type_.what)
+    if isinstance(type_, Array):
+        return memory(cx, node).address
+    if is_aggregate(type_):
+        raise Unsupported(node, "an aggregate where a scalar is needed")
+    if node.kind in _NAMEABLE and not cx.naming_constant and (name := cx.unit.constant_name(node)):
+        cx.naming_constant = True
+        result = _value(cx, node, type_)
+        cx.naming_constant = False
+        number = build.value_of(result)
+        return result if number is None or (isinstance(type_, Pointer) and number) else Const(number, name)
+    return _value(cx, node, type_)
+
+
+def converted(cx: Context, node: Node, target: Type) -> Expr:
+    source = cx.type_of(node)
+    if isinstance(source, Int128):
+        return int128.narrow(cx, memory(cx, node), target)
+    if isinstance(source, Opaque) and source.what == FLOATING_POINT:
+        raise Unsupported(node, FLOATING_POINT)
+    return arithmetic.convert(value(cx, node), source, target)
+
+
+def _value(cx: Context, node: Node, type_: Type) -> Expr:
+    kind = node.kind
+    if kind == Kind.CAST or node.is_implicit:
+        return _cast(cx, node, type_)
+    if (inner := stands_for(cx, node)) is not None:
+        return value(cx, inner)
+    match kind:
+        case Kind.NAME:
+            return _name(cx, node, type_)
+        case _ if kind in _CONSTANTS:
+            return _constant(node, type_, "a literal of this kind")
+        case Kind.NULLPTR:
+            return build.ZERO
+        case Kind.SIZEOF:
+            return _size(cx, node, type_)
+        case Kind.MEMBER | Kind.SUBSCRIPT | Kind.COMPOUND_LITERAL:
+            return places.read(cx, place(cx, node))
+        case Kind.UNARY:
+            return _unary(cx, node, type_)
+        case Kind.BINARY:
+            return _binary(cx, node, type_)
+        case Kind.COMPOUND_ASSIGN:
+            return assignments.compound(cx, node, wanted=True)
+        case Kind.CONDITIONAL:
+            return conditions.choose(cx, node, type_)
+        case Kind.CALL:
+            return calls.call(cx, node)
+        case Kind.STATEMENT_EXPRESSION:
+            return value(cx, statements.all_but_value(cx, node))
+        case Kind.UNEXPOSED:
+            return _unexposed(cx, node, type_)
+        case Kind.LABEL_ADDRESS:
+            raise Unsupported(node, "the address of a label")
+    raise Unsupported(node, f"an expression of the kind that starts with '{node.first_token}'")
+
+
+def stands_for(cx: Context, node: Node) -> Node | None:
+    """The one expression that this one amounts to, if there is one."""
+    match node.kind:
+        case Kind.PARENTHESES:
+            return node.children[0]
+        case Kind.UNARY if node.operator == "__extension__":
+            return node.children[0]
+        case Kind.GENERIC:
+            return node.generic_choice()
+        case Kind.UNEXPOSED if len(node.children) == 3 and node.first_token == "__builtin_choose_expr":
+            return node.children[1 if node.children[0].evaluate() else 2]
+    return None
+
+
+def bare(cx: Context, node: Node) -> Node:
+    """Without parentheses and implicit conversions."""
+    while (inner := node.children[0] if node.is_implicit else stands_for(cx, node)) is not None:
+        node = inner
+    return node
+
+
+def _constant(node: Node, type_: Type, otherwise: str, name: str = "") -> Const:
+    number = node.evaluate()
+    if number is None:
+        raise Unsupported(node, otherwise)
+    return Const(build.wrapped(number, as_int(type_)), name)
+
+
+def _size(cx: Context, node: Node, type_: Type) -> Const:
+    size = _constant(node, type_, VARIABLE_LENGTH.what)
+    named = arithmetic.size_of(cx.type_of(node.children[0])) if len(node.children) == 1 else size
+    return named if named == size and node.first_token == "sizeof" else size
+
+
+def _cast(cx: Context, node: Node, type_: Type) -> Expr:
+    operand = node.operands[-1]
+    if isinstance(type_, Void):
+        effect(cx, operand)
+        return build.ZERO
+    if node.kind == Kind.CAST and varies(type_):
+        raise Unsupported(node, VARIABLE_LENGTH.what)
+    if isinstance(cx.type_of(operand), Opaque) and isinstance(type_, Int):
+        # Arithmetic on floating-point literals alone, such as (uint64_t)1e9, is done by clang.
+        literal = all(n.kind not in (Kind.NAME, Kind.STATEMENT_EXPRESSION) for n in operand.descendants())
+        if literal and node.evaluate() is not None:
+            return _constant(node, type_, FLOATING_POINT)
+    return converted(cx, operand, type_)
+
+
+def _name(cx: Context, node: Node, type_: Type) -> Expr:
+    declaration = node.referenced
+    if declaration.kind == Kind.ENUMERATOR:
+        return _constant(node, type_, "this enumerator", declaration.spelling)
+    if declaration.kind == Kind.FUNCTION:
+        if declaration.spelling.startswith("__builtin_"):
+            raise Unsupported(node, "the address of a builtin")
+        return CodeAddress(cx.symbols.function(cx.unit, declaration))
+    if cx.function is None and cx.types.of(node).const and isinstance(type_, Int):
+        return _constant(node, type_, "a variable in a static initialiser")
+    return places.read(cx, place(cx, node))
+
+
+def _unary(cx: Context, node: Node, type_: Type) -> Expr:
+    operand = node.children[0]
+    match node.operator:
+        case "*" if isinstance(type_, Code | Void):
+            return value(cx, operand)
+        case "*":
+            return places.read(cx, place(cx, node))
+        case "&" if isinstance(cx.type_of(operand), Code):
+            return value(cx, operand)
+        case "&":
+            return memory(cx, operand).address
+        case "+":
+            return value(cx, operand)
+        case "-":
+            return arithmetic.operate("-", build.ZERO, value(cx, operand), type_)
+        case "~":
+            return arithmetic.complement(value(cx, operand), type_)
+        case "!":
+            return build.negate(conditions.test(cx, operand))
+        case "++x" | "--x" | "x++" | "x--":
+            return assignments.increment(cx, node, wanted=True)
+    raise Unsupported(node, f"the operator {node.operator}")
+
+
+def pair(cx: Context, first: Node, second: Node) -> tuple[Expr, Expr]:
+    """Two operands, evaluated from left to right as clang does."""
+    left = value(cx, first)
+    later, right = cx.apart(lambda: value(cx, second))
+    left = cx.before(left, later, cx.type_of(first))
+    cx.emit(*later)
+    return left, right
+
+
+def element_of(node: Node, pointer: Type) -> Type:
+    if not isinstance(pointer, Pointer) or varies(pointer):
+        raise Unsupported(node, VARIABLE_LENGTH.what)
+    return pointer.pointee
+
+
+def _binary(cx: Context, node: Node, type_: Type) -> Expr:
+    operator, (first, second) = node.operator, node.children
+    if operator == "=":
+        return assignments.assign(cx, node, wanted=True)
+    if operator == ",":
+        effect(cx, first)
+        return value(cx, second)
+    if operator in ("&&", "||"):
+        return conditions.logical(cx, node)
+    left_type, right_type = cx.type_of(first), cx.type_of(second)
+    if isinstance(left_type, Int128) and operator in arithmetic.COMPARISONS:
+        return int128.compare(cx, node, left_type)
+    left, right = pair(cx, first, second)
+    if operator in arithmetic.COMPARISONS:
+        return arithmetic.operate(operator, left, right, left_type)
+    if isinstance(left_type, Pointer) and isinstance(right_type, Pointer):
+        return arithmetic.distance(left, right, element_of(node, left_type))
+    if isinstance(left_type, Pointer):
+        return arithmetic.step(operator, left, right, element_of(node, left_type))
+    if isinstance(right_type, Pointer):
+        return arithmetic.step(operator, right, left, element_of(node, right_type))
+    return arithmetic.operate(operator, left, right, type_)
+
+
+def _unexposed(cx: Context, node: Node, type_: Type) -> Expr:
+    if conditions.is_elvis(node):
+        return conditions.elvis(cx, node, type_)
+    token = node.first_token
+    if token == "__builtin_va_arg":
+        return places.read(cx, calls.next_argument(cx, node))
+    if token.startswith(("__atomic_", "__c11_atomic_")):
+        return atomics.builtin(cx, node, token)
+    if token in _FOLDED_BUILTINS and all(operand.evaluate() is not None for operand in node.operands):
+        return _constant(node, type_, token)
+    raise Unsupported(node, f"this form of '{token}'")
+
+
+def effect(cx: Context, node: Node) -> None:
+    """Evaluate for the side effects alone."""
+    kind = node.kind
+    operator = node.operator if kind in (Kind.UNARY, Kind.BINARY) else ""
+    type_ = cx.type_of(node)
+    if (inner := stands_for(cx, node)) is not None:
+        effect(cx, inner)
+    elif operator == ",":
+        for operand in node.children:
+            effect(cx, operand)
+    elif operator in ("&&", "||") or kind == Kind.CONDITIONAL:
+        conditions.for_effect(cx, node)
+    elif kind == Kind.STATEMENT_EXPRESSION:
+        statements.statement(cx, node.children[0])
+    elif kind == Kind.CALL:
+        calls.call(cx, node, wanted=False)
+    elif is_aggregate(type_):
+        source = memory(cx, node)
+        if source.volatile and node.is_implicit:
+            places.copy(cx, scratch(cx, node, "unused"), source)
+    elif isinstance(type_, Opaque):
+        raise Unsupported(node, type_.what)
+    elif operator == "=":
+        assignments.assign(cx, node, wanted=False)
+    elif kind == Kind.COMPOUND_ASSIGN:
+        assignments.compound(cx, node, wanted=False)
+    elif operator in ("++x", "--x", "x++", "x--"):
+        assignments.increment(cx, node, wanted=False)
+    else:
+        value(cx, node)
+
+
+def scratch(cx: Context, node: Node, name: str, type_: Type | None = None) -> Memory:
+    return places.whole(cx.scratch(name, type_ or cx.type_of(node), node), node.location)
+
+
+def snapshot(cx: Context, node: Node, source: Memory, name: str = "copy") -> Memory:
+    target = scratch(cx, node, name, source.type)
+    places.copy(cx, target, source)
+    return target
+
+
+def memory(cx: Context, node: Node) -> Memory:
+    found = place(cx, node)
+    if isinstance(found, Var):
+        raise Unsupported(node, "the address of a value that has none")
+    return found
+
+
+def place(cx: Context, node: Node) -> Place:
+    """Where an lvalue is, or where the value of an aggregate expression has been put."""
+    if (inner := stands_for(cx, node)) is not None:
+        return place(cx, inner)
+    qualified = cx.types.of(node)
+    match node.kind:
+        case Kind.NAME:
+            found = cx.locals.get(node.referenced.identity) or _global(cx, node)
+            if isinstance(found, Var):
+                return found
+            result = replace(places.whole(found, node.location), type=qualified.type)
+        case Kind.STRING:
+            return places.whole(cx.symbols.string(node, qualified.type), node.location)
+        case Kind.COMPOUND_LITERAL:
+            result = initialisers.compound_literal(cx, node)
+        case Kind.MEMBER:
+            result = _member(cx, node)
+        case Kind.SUBSCRIPT:
+            result = _element(cx, node)
+        case Kind.UNARY if node.operator == "*":
+            result = _pointee(cx, node, value(cx, node.children[0]), node.children[0])
+        case _:
+            return _temporary(cx, node, qualified.type)
+    if qualified.volatile or qualified.atomic:
+        return replace(result, volatile=qualified.volatile, atomic=qualified.atomic)
+    return result
+
+
+def _global(cx: Context, node: Node) -> Object:
+    found = cx.symbols.symbol(cx.unit, node.referenced)
+    if isinstance(found, Function) or (fault := cx.symbols.unreachable.get(found)):
+        raise Unsupported(node, "a function as an lvalue" if isinstance(found, Function) else str(fault))
+    return found
+
+
+def _pointee(cx: Context, node: Node, address: Expr, pointer: Node) -> Memory:
+    qualified = cx.types.of(node)
+    return Memory(address, qualified.type, qualified.align, node.location, _hint(cx, pointer))
+
+
+def _hint(cx: Context, node: Node) -> str:
+    node = bare(cx, node)
+    return f"{node.spelling}_value" if node.kind in (Kind.NAME, Kind.MEMBER) else "value"
+
+
+def _element(cx: Context, node: Node) -> Memory:
+    first, second = node.children
+    left, right = pair(cx, first, second) if not _is_array(cx, first) else (None, None)
+    if left is not None and right is not None:
+        if not isinstance(cx.type_of(first), Pointer):
+            first, left, right = second, right, left
+        return _pointee(cx, node, arithmetic.step("+", left, right, element_of(node, cx.type_of(first))), first)
+    # An array in a packed struct is less aligned than a pointer to its element would be.
+    array, element = memory(cx, bare(cx, first)), element_of(node, cx.type_of(first))
+    later, index = cx.apart(lambda: value(cx, second))
+    base = cx.before(array.address, later)
+    cx.emit(*later)
+    fixed = build.value_of(index)
+    align = gcd(array.align, element.size * (1 if fixed is None else fixed))
+    address = arithmetic.step("+", base, index, element)
+    return replace(array, address=address, type=element, align=align, location=node.location)
+
+
+def _is_array(cx: Context, node: Node) -> bool:
+    return isinstance(cx.type_of(bare(cx, node)), Array)
+
+
+def path_to(record: Record, name: str) -> list[tuple[Record, Field]]:
+    """The way to a member, through any anonymous structs and unions; empty if there is none."""
+    for member in record.fields:
+        if member.name == name:
+            return [(record, member)]
+        if not member.name and isinstance(member.type, Record) and (rest := path_to(member.type, name)):
+            return [(record, member), *rest]
+    return []
+
+
+def _member(cx: Context, node: Node) -> Memory:
+    operand = node.operands[0]
+    while operand.kind == Kind.MEMBER and not operand.spelling.isidentifier():
+        operand = operand.operands[0]
+    type_ = cx.type_of(operand)
+    if isinstance(type_, Pointer):
+        align = cx.types.qualified(operand.clang_type.get_canonical().get_pointee()).align
+        written = operand.clang_type.get_pointee()
+        align = min(align, cx.types.qualified(written).align) if written.spelling else align
+        base = Memory(value(cx, operand), type_.pointee, align, node.location)
+    else:
+        base = replace(memory(cx, operand), location=node.location)
+    path = path_to(base.type, node.spelling) if isinstance(base.type, Record) else []
+    if not path or (path[-1][1].bit_width and not isinstance(path[-1][1].type, Int)):
+        raise Unsupported(node, "a member of this kind")
+    for record, member in path:
+        base = places.member(base, record, member)
+    return base
+
+
+def _temporary(cx: Context, node: Node, type_: Type) -> Memory:
+    kind = node.kind
+    operator = node.operator if kind in (Kind.UNARY, Kind.BINARY) else ""
+    if (kind == Kind.CAST or node.is_implicit) and cx.type_of(node.operands[-1]) == type_:
+        return memory(cx, node.operands[-1])
+    if operator == ",":
+        effect(cx, node.children[0])
+        return memory(cx, node.children[1])
+    if operator == "=":
+        return assignments.assign_aggregate(cx, node)
+    if kind == Kind.STATEMENT_EXPRESSION:
+        return snapshot(cx, node, memory(cx, statements.all_but_value(cx, node)))
+    if kind == Kind.CALL and is_aggregate(type_):
+        result = scratch(cx, node, "result")
+        calls.call(cx, node, into=result.address)
+        return result
+    if kind == Kind.CONDITIONAL:
+        return conditions.choose_aggregate(cx, node)
+    if kind == Kind.UNEXPOSED and not node.is_implicit and node.first_token == "__builtin_va_arg":
+        return calls.next_argument(cx, node)
+    if kind == Kind.UNEXPOSED and len(node.children) == 1 and node.children[0].kind == Kind.STRING:
+        return memory(cx, node.children[0])  # __func__
+    if isinstance(type_, Int128):
+        return int128.compute(cx, node, type_)
+    raise Unsupported(node, type_.what if isinstance(type_, Opaque) else "an aggregate expression of this kind")
+
+
+def truth_of(cx: Context, node: Node) -> Expr:
+    return converted(cx, node, BOOL)

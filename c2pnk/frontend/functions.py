@@ -1,0 +1,82 @@
+"""Function definitions."""
+
+import re
+
+from c2pnk.frontend import arithmetic, expressions, marks, places, statements
+from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend.libclang import Kind, Node
+from c2pnk.ir import build
+from c2pnk.ir.nodes import Assign, Return, Var
+from c2pnk.ir.symbols import Definition, Object
+from c2pnk.ir.types import Opaque, as_int, is_aggregate, is_scalar
+
+# Clang's printer starts a statement's attributes in the first column.
+_ATTRIBUTE_RUN = re.compile(r"^(?:(?:__attribute__\(\(annotate\(\"c2pnk spec .*? c2pnk end\"\)\)\)"
+                            r"|__attribute__\(\([^\n]*?\)\)|\[\[[^\n]*?\]\]) ?)+", re.MULTILINE | re.DOTALL)  # fmt: skip
+
+
+def define(cx: Context, node: Node) -> Definition:
+    """Parameters are, in order: where an aggregate result goes, C's own, and where the variadic arguments are."""
+    assert cx.function is not None
+    signature, body = cx.function.type, node.children[-1]
+    if body.kind != Kind.COMPOUND:
+        body = next(child for child in node.children if child.kind == Kind.COMPOUND)
+    inside = body.descendants()
+    _find_address_taken(cx, inside)
+    _find_specs(cx, node, [n for n in inside if n.kind == Kind.ATTRIBUTED])
+    if isinstance(signature.result, Opaque):
+        raise Unsupported(node, signature.result.what)
+    parameters = []
+    if is_aggregate(signature.result):
+        cx.result_pointer = Var("result")
+        parameters.append(cx.result_pointer)
+    for index, cursor in enumerate(node.cursor.get_arguments()):
+        parameters.append(_parameter(cx, Node(cursor, node.tree), index))
+    if signature.variadic:
+        cx.variadic_pointer = Var("arguments")
+        parameters.append(cx.variadic_pointer)
+    statements.statement(cx, body)
+    cx.emit(Return(build.ZERO if is_scalar(signature.result) else None))
+    return Definition(tuple(parameters), tuple(cx.out))
+
+
+def _parameter(cx: Context, node: Node, index: int) -> Var:
+    assert cx.function is not None
+    local = statements.declare(cx, node)
+    if isinstance(local.type, Opaque):
+        raise Unsupported(node, local.type.what)
+    # An old-style definition is passed promoted values.
+    passed = cx.function.type.parameters[index] if cx.function.type.prototyped else local.type
+    if isinstance(local, Var) and as_int(passed) == local.type:
+        return local
+    incoming = Var(f"{local.name}_in", as_int(passed))
+    value = arithmetic.convert(incoming, as_int(passed), as_int(local.type))
+    if not isinstance(local, Object):
+        cx.emit(Assign(local, value))
+    elif is_scalar(local.type):
+        places.write(cx, places.whole(local, node.location), value)
+    else:
+        places.copy(cx, places.whole(local, node.location), places.Memory(incoming, local.type, 8, node.location))
+    return incoming
+
+
+def _find_address_taken(cx: Context, nodes: list[Node]) -> None:
+    for node in nodes:
+        operands = []
+        if node.kind == Kind.UNARY and node.operator == "&":
+            operands = node.children
+        elif node.kind == Kind.ASSEMBLY and (parts := node.assembly()):
+            operands = [operand for constraint, operand in parts[1] + parts[2] if re.search("[mQAoV]", constraint)]
+        for operand in operands:
+            if (named := expressions.bare(cx, operand)).kind == Kind.NAME:
+                cx.address_taken.add(named.referenced.identity)
+
+
+def _find_specs(cx: Context, node: Node, attributed: list[Node]) -> None:
+    """libclang hides a statement's attributes, so they are matched in order with those in the printed function."""
+    if not attributed:
+        return
+    runs = _ATTRIBUTE_RUN.findall(node.pretty(), len(node.pretty(head_only=True)))
+    if len(runs) != len(attributed):
+        raise Unsupported(attributed[0], "a statement attribute that cannot be read")
+    cx.specs = {stmt.identity: marks.SPEC.findall(run) for stmt, run in zip(attributed, runs, strict=True)}

@@ -1,0 +1,342 @@
+"""A light tree over libclang's cursors, and the queries that its Python bindings lack.
+
+Three facts are not offered by libclang at all, and are read from clang's own nodes: an expression's type before
+parameter adjustment is undone, which clauses a `for` has, and which arm `_Generic` chose. The library's version is
+pinned, and the last two are checked against what libclang does say.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from ctypes import POINTER, byref, c_char_p, c_int, c_uint, c_ulonglong, c_void_p
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from clang import cindex
+from clang.cindex import Cursor, SourceLocation, SourceRange
+
+from c2pnk.diagnostics import Location
+
+
+class Kind(IntEnum):
+    STRUCT = 2
+    UNION = 3
+    ENUM = 5
+    FIELD = 6
+    ENUMERATOR = 7
+    FUNCTION = 8
+    VARIABLE = 9
+    PARAMETER = 10
+    TYPEDEF = 20
+    MEMBER_DESIGNATOR = 47
+    UNEXPOSED = 100
+    NAME = 101
+    MEMBER = 102
+    CALL = 103
+    INTEGER = 106
+    FLOAT = 107
+    STRING = 109
+    CHARACTER = 110
+    PARENTHESES = 111
+    UNARY = 112
+    SUBSCRIPT = 113
+    BINARY = 114
+    COMPOUND_ASSIGN = 115
+    CONDITIONAL = 116
+    CAST = 117
+    COMPOUND_LITERAL = 118
+    INITIALISER_LIST = 119
+    LABEL_ADDRESS = 120
+    STATEMENT_EXPRESSION = 121
+    GENERIC = 122
+    BOOLEAN = 130
+    NULLPTR = 131
+    SIZEOF = 136
+    ATTRIBUTED = 200
+    LABEL = 201
+    COMPOUND = 202
+    CASE = 203
+    DEFAULT = 204
+    IF = 205
+    SWITCH = 206
+    WHILE = 207
+    DO = 208
+    FOR = 209
+    GOTO = 210
+    COMPUTED_GOTO = 211
+    CONTINUE = 212
+    BREAK = 213
+    RETURN = 214
+    ASSEMBLY = 215
+    EMPTY = 230
+    DECLARATIONS = 231
+    ANNOTATE = 406
+    ASSEMBLY_LABEL = 407
+    MACRO_DEFINITION = 501
+    MACRO_USE = 502
+    INCLUDE = 503
+    STATIC_ASSERT = 602
+
+
+class _String(ctypes.Structure):
+    _fields_ = (("data", c_void_p), ("flags", c_uint))
+
+
+_VISITOR = ctypes.CFUNCTYPE(c_int, Cursor, Cursor, ctypes.py_object)
+_LIBRARY = ctypes.CDLL(cindex.conf.lib._name)
+
+
+def _bind(name: str, result: Any, *arguments: Any) -> Any:
+    function = _LIBRARY[f"clang_{name}"]
+    function.restype, function.argtypes = result, arguments
+    return function
+
+
+_PLACE = (SourceLocation, POINTER(c_void_p), POINTER(c_uint), POINTER(c_uint), POINTER(c_uint))
+_visit = _bind("visitChildren", c_uint, Cursor, _VISITOR, ctypes.py_object)
+_location = _bind("getCursorLocation", SourceLocation, Cursor)
+_extent = _bind("getCursorExtent", SourceRange, Cursor)
+_start = _bind("getRangeStart", SourceLocation, SourceRange)
+_end = _bind("getRangeEnd", SourceLocation, SourceRange)
+_file_place = _bind("getFileLocation", None, *_PLACE)
+_expansion_place = _bind("getExpansionLocation", None, *_PLACE)
+_file_name = _bind("getFileName", _String, c_void_p)
+_spelling = _bind("getCursorSpelling", _String, Cursor)
+_comment = _bind("Cursor_getRawCommentText", _String, Cursor)
+_c_string = _bind("getCString", c_char_p, _String)
+_dispose_string = _bind("disposeString", None, _String)
+_referenced = _bind("getCursorReferenced", Cursor, Cursor)
+_initialiser = _bind("Cursor_getVarDeclInitializer", Cursor, Cursor)
+_has_attributes = _bind("Cursor_hasAttrs", c_uint, Cursor)
+_unary = _bind("getCursorUnaryOperatorKind", c_int, Cursor)
+_binary = _bind("getCursorBinaryOperatorKind", c_int, Cursor)
+_binary_spelling = _bind("getBinaryOperatorKindSpelling", _String, c_int)
+_evaluate = _bind("Cursor_Evaluate", c_void_p, Cursor)
+_evaluated_kind = _bind("EvalResult_getKind", c_int, c_void_p)
+_evaluated = _bind("EvalResult_getAsUnsigned", c_ulonglong, c_void_p)
+_dispose_result = _bind("EvalResult_dispose", None, c_void_p)
+_policy = _bind("getCursorPrintingPolicy", c_void_p, Cursor)
+_set_policy = _bind("PrintingPolicy_setProperty", None, c_void_p, c_int, c_uint)
+_dispose_policy = _bind("PrintingPolicy_dispose", None, c_void_p)
+_pretty = _bind("getCursorPrettyPrinted", _String, Cursor, c_void_p)
+_asm_template = _bind("Cursor_getGCCAssemblyTemplate", _String, Cursor)
+_asm_goto = _bind("Cursor_isGCCAssemblyHasGoto", c_uint, Cursor)
+_asm_clobber = _bind("Cursor_getGCCAssemblyClobber", _String, Cursor, c_uint)
+_asm_count = {k: _bind(f"Cursor_getGCCAssemblyNum{k}s", c_uint, Cursor) for k in ("Input", "Output", "Clobber")}
+_asm_operand = {
+    k: _bind(f"Cursor_getGCCAssembly{k}", c_uint, Cursor, c_uint, POINTER(_String), POINTER(Cursor))
+    for k in ("Input", "Output")
+}
+
+_UNARY = ("", "x++", "x--", "++x", "--x", "&", "*", "+", "-", "~", "!", "__real", "__imag", "__extension__", "co_await")
+_LEAVES = frozenset({Kind.NAME, Kind.INTEGER, Kind.CHARACTER, Kind.STRING, Kind.FLOAT})
+
+
+def _text(string: _String) -> str:
+    data: bytes = _c_string(string) or b""
+    _dispose_string(string)
+    return data.decode(errors="surrogateescape")
+
+
+@cache
+def _binary_operator(kind: int) -> str:
+    return _text(_binary_spelling(kind))
+
+
+def _append(cursor: Cursor, _parent: Cursor, found: list[Cursor]) -> int:
+    found.append(cursor)
+    return 1
+
+
+_APPEND = _VISITOR(_append)
+
+
+def display_path(path: str) -> str:
+    """A path as messages show it: from the working directory, if it is below that."""
+    normal = Path(os.path.normpath(path))
+    return str(normal.relative_to(Path.cwd())) if normal.is_relative_to(Path.cwd()) else str(normal)
+
+
+class Tree:
+    """One parsed file, which owns the memory that its nodes point into."""
+
+    def __init__(self, unit: cindex.TranslationUnit) -> None:
+        self.unit = unit
+        self._files: dict[int | None, tuple[str, str]] = {None: ("", "<command line>")}
+        self.root = Node(unit.cursor, self)
+
+    def place(self, location: SourceLocation, expansion: bool = False) -> tuple[tuple[str, str], int, int, int]:
+        """The file (real path, and as shown), line, column and offset."""
+        file, line, column, offset = c_void_p(), c_uint(), c_uint(), c_uint()
+        find = _expansion_place if expansion else _file_place
+        find(location, byref(file), byref(line), byref(column), byref(offset))
+        if file.value not in self._files:
+            name = _text(_file_name(file))
+            self._files[file.value] = (os.path.realpath(name), display_path(name))
+        return self._files[file.value], line.value, column.value, offset.value
+
+
+class Node:
+    __slots__ = ("_children", "cursor", "kind", "tree")
+
+    def __init__(self, cursor: Cursor, tree: Tree) -> None:
+        cursor._tu = tree.unit
+        self.cursor = cursor
+        self.tree = tree
+        self.kind: int = cursor._kind_id
+        self._children: list[Node] | None = [] if self.kind in _LEAVES else None
+
+    @property
+    def children(self) -> list[Node]:
+        if self._children is None:
+            found: list[Cursor] = []
+            _visit(self.cursor, _APPEND, found)
+            self._children = [Node(cursor, self.tree) for cursor in found]
+        return self._children
+
+    @property
+    def is_expression(self) -> bool:
+        return 100 <= self.kind < 200
+
+    @property
+    def operands(self) -> list[Node]:
+        return [child for child in self.children if 100 <= child.kind < 200]
+
+    def descendants(self) -> list[Node]:
+        """This node and all below it, in source order."""
+        found, pending = [], [self]
+        while pending:
+            node = pending.pop()
+            found.append(node)
+            pending += node.children[::-1]
+        return found
+
+    @property
+    def identity(self) -> int:
+        """The same for any two nodes of one declaration or statement."""
+        return int(self.cursor.data[1 if 100 <= self.kind < 300 else 0])
+
+    @property
+    def spelling(self) -> str:
+        return _text(_spelling(self.cursor))
+
+    @property
+    def comment(self) -> str:
+        return _text(_comment(self.cursor))
+
+    @property
+    def location(self) -> Location:
+        (_, shown), line, column, _ = self.tree.place(_location(self.cursor))
+        return Location(shown, line, column)
+
+    @property
+    def written_at(self) -> tuple[str, int]:
+        """The file and offset of its token, or of the macro use that produced the token."""
+        (file, _), _, _, offset = self.tree.place(_location(self.cursor))
+        return file, offset
+
+    @property
+    def span(self) -> tuple[str, int, int]:
+        """The file and the offsets of the text that it was expanded from."""
+        extent = _extent(self.cursor)
+        (file, _), _, _, start = self.tree.place(_start(extent), expansion=True)
+        (last, _), _, _, end = self.tree.place(_end(extent), expansion=True)
+        return file, start, end if last == file else start
+
+    @property
+    def first_token(self) -> str:
+        """The token at its location, even inside a macro."""
+        at = _location(self.cursor)
+        tokens = self.tree.unit.get_tokens(extent=SourceRange.from_locations(at, at))
+        return next((str(token.spelling) for token in tokens), "")
+
+    @property
+    def is_implicit(self) -> bool:
+        """Whether it is a conversion, or another wrapper, for which the source has no text."""
+        if self.kind != Kind.UNEXPOSED or len(self.children) != 1 or not self.children[0].is_expression:
+            return False
+        return bool(_location(self.cursor).int_data == _location(self.children[0].cursor).int_data)
+
+    @property
+    def referenced(self) -> Node:
+        return Node(_referenced(self.cursor), self.tree)
+
+    @property
+    def initialiser(self) -> Node | None:
+        found = Node(_initialiser(self.cursor), self.tree)
+        if not found.is_expression:
+            return None
+        # Walking gives an initialiser list as written, and asking gives it with its designators resolved.
+        return self.operands[-1] if found.kind == Kind.INITIALISER_LIST else found
+
+    @property
+    def attributes(self) -> list[Node]:
+        if not _has_attributes(self.cursor):
+            return []
+        return [child for child in self.children if 400 <= child.kind < 500]
+
+    @property
+    def operator(self) -> str:
+        return _UNARY[_unary(self.cursor)] if self.kind == Kind.UNARY else _binary_operator(_binary(self.cursor))
+
+    @property
+    def type_key(self) -> int:
+        """An expression's type as clang has it. libclang would show a pointer that was an array parameter as one."""
+        return int(c_void_p.from_address(self.identity + 8).value or 0)
+
+    @property
+    def clang_type(self) -> cindex.Type:
+        found = self.cursor.type
+        if self.is_expression:
+            found.data[0] = self.type_key
+        return found
+
+    def evaluate(self) -> int | None:
+        """The bits of an integer constant. Side effects are dropped, so this is for leaves and constant contexts."""
+        result = _evaluate(self.cursor)
+        if not result:
+            return None
+        value = int(_evaluated(result)) if _evaluated_kind(result) == 1 else None
+        _dispose_result(result)
+        return value
+
+    def pretty(self, head_only: bool = False) -> str:
+        policy = _policy(self.cursor)
+        for setting in (cindex.PrintingPolicyProperty.TerseOutput, cindex.PrintingPolicyProperty.SuppressInitializers):
+            _set_policy(policy, setting.value, head_only)
+        text = _text(_pretty(self.cursor, policy))
+        _dispose_policy(policy)
+        return text
+
+    def for_clauses(self) -> list[Node | None] | None:
+        """The initialiser, condition, step and body of a `for`."""
+        start, _, condition, step, body = (c_void_p * 5).from_address(self.identity + 8)
+        present = [bool(clause) for clause in (start, condition, step, body)]
+        if sum(present) != len(self.children) or body != self.children[-1].identity:
+            return None
+        children = iter(self.children)
+        return [next(children) if there else None for there in present]
+
+    def generic_choice(self) -> Node | None:
+        bits = c_uint.from_address(self.identity + 16).value
+        count, chosen, arms = bits & 0x7FFF, bits >> 15 & 0x7FFF, self.operands[1:]
+        return arms[chosen] if chosen < count == len(arms) and arms[chosen].type_key == self.type_key else None
+
+    def assembly(self) -> tuple[str, list[tuple[str, Node]], list[tuple[str, Node]], list[str]] | None:
+        """The template, outputs, inputs and clobbers; nothing for `asm goto`."""
+
+        def operands(kind: str) -> list[tuple[str, Node]]:
+            found = []
+            for index in range(_asm_count[kind](self.cursor)):
+                constraint, cursor = _String(), Cursor()
+                _asm_operand[kind](self.cursor, index, byref(constraint), byref(cursor))
+                found.append((_text(constraint), Node(cursor, self.tree)))
+            return found
+
+        if _asm_goto(self.cursor):
+            return None
+        clobbers = [_text(_asm_clobber(self.cursor, i)) for i in range(_asm_count["Clobber"](self.cursor))]
+        return _text(_asm_template(self.cursor)), operands("Output"), operands("Input"), clobbers

@@ -1,0 +1,42 @@
+"""Reading c2pnk's annotations, and C's own attributes, from a declaration."""
+
+import re
+
+from c2pnk.annotation_file import Annotation
+from c2pnk.frontend.libclang import Kind, Node
+from c2pnk.ir.build import signed
+
+SPEC = re.compile(r"c2pnk spec (.*?) c2pnk end", re.DOTALL)
+_STRING = re.compile(r'"(?:\\.|[^"\\])*"')
+
+
+def annotations(node: Node) -> list[Annotation]:
+    found = []
+    for attribute in node.attributes:
+        if attribute.kind != Kind.ANNOTATE or not attribute.spelling.startswith("c2pnk "):
+            continue
+        kind = attribute.spelling.split()[1]
+        offset = signed(attribute.operands[0].evaluate() or 0) if attribute.operands else 0
+        spec = SPEC.fullmatch(attribute.spelling)
+        found.append(Annotation(kind, attribute.location, offset, spec[1] if spec else ""))
+    return found
+
+
+def attribute_names(node: Node) -> set[str]:
+    """Most attributes are hidden from libclang's cursors, but its printer shows them."""
+    if all(attribute.kind == Kind.ANNOTATE for attribute in node.attributes):
+        return set()
+    text = _STRING.sub("", node.pretty(head_only=True))
+    names = set(re.findall(r"(?:__attribute__\(\(|\[\[(?:\w+::)?)_*([a-z]\w*?)_*\b", text))
+    return names | ({"asm"} if re.search(r"\basm\(", text) else set())
+
+
+def declared_alignment(node: Node) -> int:
+    """What `aligned` or `_Alignas` asks for; 1 if nothing does."""
+    alignment = 1
+    if node.attributes:
+        for argument in re.findall(r"(?:aligned|_Alignas|alignas)(\(.*?\)(?=\)\)| |$))?", node.pretty(head_only=True)):
+            # An argument that is no plain number gets a page, the most that a loader keeps.
+            number = re.fullmatch(r"\(+(\d+)[UL]*\)+", argument)
+            alignment = max(alignment, int(number[1]) if number else 4096 if argument else 16)
+    return alignment

@@ -1,0 +1,199 @@
+"""Lvalues: reading, writing and copying them. Volatile accesses and bit-fields are dealt with here."""
+
+from dataclasses import dataclass, replace
+from math import gcd
+
+from c2pnk.diagnostics import Location
+from c2pnk.frontend.context import Context
+from c2pnk.frontend.types import has_volatile_member
+from c2pnk.ir import build, wrappers
+from c2pnk.ir.nodes import Access, Address, Barrier, Bulk, Const, Expr, Foreign, Load, Read, Store, Var
+from c2pnk.ir.symbols import Object
+from c2pnk.ir.types import BOOL, WORD, Field, Int, Promise, Record, Type, as_int, name_at
+
+# Beyond this many loads and stores, a copy or a clear is a loop.
+_MOST_PIECES = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Bits:
+    """A bit-field: the accesses that cover it, each an offset and a size, and where it lies in their bytes."""
+
+    pieces: tuple[tuple[int, int], ...]
+    first: int
+    width: int
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    address: Expr
+    type: Type
+    align: int
+    location: Location
+    name: str = ""
+    volatile: bool = False
+    atomic: bool = False
+    promises: tuple[Promise, ...] = ()
+    bits: Bits | None = None
+
+    def part(self, offset: int, type_: Type) -> "Memory":
+        address = build.add(self.address, offset)
+        return replace(self, address=address, type=type_, align=gcd(self.align, offset), bits=None)
+
+    @property
+    def access(self) -> Access:
+        size = self.type.size
+        return Access(size, self.volatile, self.align >= size, self.name, self.location, self.promises)
+
+
+Place = Var | Memory
+
+
+def whole(item: Object, location: Location) -> Memory:
+    return Memory(Address(item), item.type, item.align, location, item.name, promises=item.promises)
+
+
+def pinned_down(cx: Context, place: Place) -> Place:
+    """The same place, with the reads in its address done once."""
+    return place if isinstance(place, Var) else replace(place, address=cx.once(place.address))
+
+
+def member(base: Memory, record: Record, field: Field) -> Memory:
+    frozen = tuple(promise for promise in base.promises if promise.kind == "frozen")
+    place = replace(base, type=field.type, name=field.name or base.name, promises=frozen + field.promises)
+    place = replace(place, volatile=base.volatile or field.volatile)
+    if field.bit_width is not None:
+        return replace(place, bits=_bits(record, field, field.bit_width, base.align, place.volatile))
+    if record.is_union or (field.offset == 0 and not field.name):
+        return place
+    offset = Const(field.offset, f"{record.name}_{field.name or 'anonymous'}".upper())
+    return replace(place, address=build.binary("+", base.address, offset), align=gcd(base.align, field.offset))
+
+
+def _bits(record: Record, field: Field, width: int, align: int, volatile: bool) -> Bits:
+    """A write may touch no bytes of a neighbour that is not a bit-field, since another writer may own them."""
+    start, end = field.offset, -(-(field.bit_offset + width) // 8)
+    others = [] if record.is_union else [f for f in record.fields if f.bit_width is None]
+    # A device register is accessed at its declared width.
+    for size in (field.type.size, 1, 2, 4, 8) if volatile else (1, 2, 4, 8):
+        unit = start - start % size
+        inside = end <= unit + size <= record.size and (volatile or size <= align)
+        if inside and not any(f.offset < unit + size and unit < f.offset + f.type.size for f in others):
+            return Bits(((unit, size),), field.bit_offset, width)
+    return Bits(tuple((offset, 1) for offset in range(start, end)), field.bit_offset, width)
+
+
+def value_type(place: Place) -> Int:
+    if isinstance(place, Memory) and place.bits and place.type != BOOL:
+        return Int(place.bits.width, as_int(place.type).signed)
+    return as_int(place.type)
+
+
+def read(cx: Context, place: Place, order: int = wrappers.SEQ_CST) -> Expr:
+    if isinstance(place, Var):
+        return place
+    if place.bits:
+        return _read_bits(cx, place, place.bits)
+    type_ = as_int(place.type)
+    value: Expr
+    if place.volatile or place.atomic:
+        ordered = place.atomic and order != wrappers.RELAXED
+        if ordered and order == wrappers.SEQ_CST:
+            fence(cx, order)
+        value = cx.variable(place.name or "value", Int(type_.size * 8, False))
+        cx.emit(Read(value, place.address, replace(place.access, volatile=True)))
+        if ordered:
+            fence(cx, wrappers.ACQUIRE)
+    else:
+        value = Load(place.address, place.access)
+    # Another component may leave any byte in a _Bool; compiled C looks at its lowest bit.
+    return build.wrap(value, type_) if type_.signed or type_ == BOOL else value
+
+
+def write(cx: Context, place: Memory, value: Expr, order: int = wrappers.SEQ_CST) -> None:
+    if place.bits:
+        _write_bits(cx, place, place.bits, value)
+    elif place.atomic and order != wrappers.RELAXED:
+        address, value = cx.once(place.address), cx.once(value)
+        fence(cx, wrappers.RELEASE)
+        cx.emit(Store(address, value, replace(place.access, volatile=True)))
+        if order == wrappers.SEQ_CST:
+            fence(cx, order)
+    else:
+        cx.emit(Store(place.address, value, replace(place.access, volatile=place.volatile or place.atomic)))
+
+
+def fence(cx: Context, order: int) -> None:
+    cx.emit(Barrier() if order == wrappers.RELAXED else Foreign((), wrappers.fence(order), ()))
+
+
+def _pieces(cx: Context, place: Memory, bits: Bits) -> list[tuple[Memory, int, int, int]]:
+    """For each access: its place, and how many bits of the field it holds, from which bit of it and of the field."""
+    if len(bits.pieces) > 1:
+        place = replace(place, address=cx.once(place.address))
+    found = []
+    for offset, size in bits.pieces:
+        low, high = max(bits.first, offset * 8), min(bits.first + bits.width, (offset + size) * 8)
+        piece = replace(place.part(offset, Int(size * 8, False)), promises=())
+        found.append((piece, high - low, low - offset * 8, low - bits.first))
+    return found
+
+
+def _read_bits(cx: Context, place: Memory, bits: Bits) -> Expr:
+    value: Expr = build.ZERO
+    for piece, count, in_piece, in_field in _pieces(cx, place, bits):
+        part = build.extract_bits(read(cx, piece), in_piece, count)
+        value = build.binary("|", value, build.binary("<<", part, Const(in_field)))
+    return build.wrap(value, value_type(place)) if value_type(place).signed else value
+
+
+def _write_bits(cx: Context, place: Memory, bits: Bits, value: Expr) -> None:
+    place = replace(place, address=cx.once(place.address))
+    if len(bits.pieces) > 1 or place.volatile:
+        value = cx.once(value)
+    for piece, count, in_piece, in_field in _pieces(cx, place, bits):
+        part = build.binary(">>>", value, Const(in_field))
+        if count < piece.type.size * 8:
+            part = build.insert_bits(read(cx, piece), in_piece, count, part)
+        write(cx, piece, part)
+
+
+def chunks(size: int, align: int) -> list[tuple[int, int]]:
+    """The widest aligned accesses that cover `size` bytes, each an offset and a size."""
+    found, offset = [], 0
+    while offset < size:
+        width = next(w for w in (8, 4, 2, 1) if w <= align and offset + w <= size)
+        found.append((offset, width))
+        offset += width
+    return found
+
+
+def _chunk(place: Memory, offset: int, size: int) -> Memory:
+    volatile = place.volatile or has_volatile_member(place.type)
+    name = name_at(place.type, offset) or place.name
+    return replace(place.part(offset, Int(size * 8, False)), name=name, volatile=volatile, promises=())
+
+
+def copy(cx: Context, target: Memory, source: Memory) -> None:
+    size, align = target.type.size, min(target.align, source.align)
+    volatile = target.volatile or source.volatile or has_volatile_member(target.type)
+    if size > _MOST_PIECES * min(align, 8) and not volatile:
+        cx.emit(Bulk(None, "memcpy", (target.address, source.address, Const(size)), target.location))
+        return
+    source = replace(source, address=_shared_address(cx, source.address, "source"))
+    target = replace(target, address=_shared_address(cx, target.address, "target"))
+    for offset, width in chunks(size, align):
+        write(cx, _chunk(target, offset, width), read(cx, _chunk(source, offset, width)))
+
+
+def _shared_address(cx: Context, address: Expr, name: str) -> Expr:
+    base, _ = build.split_offset(address)
+    return address if isinstance(base, Var | Address) else cx.keep(address, name, WORD)
+
+
+def clear(cx: Context, target: Memory) -> None:
+    if target.type.size > _MOST_PIECES * min(target.align, 8):
+        cx.emit(Bulk(None, "memset", (target.address, build.ZERO, Const(target.type.size)), target.location))
+        return
+    for offset, width in chunks(target.type.size, target.align):
+        write(cx, _chunk(target, offset, width), build.ZERO)

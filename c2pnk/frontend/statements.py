@@ -1,0 +1,184 @@
+"""Statements and local declarations."""
+
+from dataclasses import replace
+
+from c2pnk.frontend import assembly, conditions, expressions, initialisers, marks, places, switch
+from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend.libclang import Kind, Node
+from c2pnk.frontend.types import VARIABLE_LENGTH, decayed, name_anonymous, varies
+from c2pnk.ir import build, walk
+from c2pnk.ir.nodes import Block, Body, Exit, Goto, If, Label, Loop, Mark, Note, Return, Var
+from c2pnk.ir.symbols import Object
+from c2pnk.ir.types import Void, as_int, is_scalar
+
+_HARMLESS_ATTRIBUTES = {"unused", "maybe_unused", "aligned", "annotate", "deprecated", "nonstring", "uninitialized",
+                        "packed", "used", "mode", "asm", "may_alias"}  # fmt: skip
+
+
+def statement(cx: Context, node: Node) -> None:
+    if node.is_expression:
+        expressions.effect(cx, node)
+        return
+    children = node.children
+    match node.kind:
+        case Kind.COMPOUND:
+            _compound(cx, node, children)
+        case Kind.DECLARATIONS:
+            for child in children:
+                _declaration(cx, child)
+        case Kind.IF if len(children) <= 3 and children[0].is_expression:
+            _if(cx, *children)
+        case Kind.WHILE:
+            _loop(cx, children[0], None, children[1])
+        case Kind.DO:
+            _loop(cx, children[1], None, children[0], test_first=False)
+        case Kind.FOR if (clauses := node.for_clauses()) is not None:
+            if clauses[0] is not None:
+                statement(cx, clauses[0])
+            _loop(cx, clauses[1], clauses[2], children[-1])
+        case Kind.SWITCH if len(children) == 2:
+            switch.translate(cx, node)
+        case Kind.LABEL | Kind.CASE | Kind.DEFAULT:
+            cx.emit(Mark(cx.label(node)))
+            statement(cx, children[-1])
+        case Kind.GOTO:
+            cx.emit(Goto(cx.label(children[0].referenced)))
+        case Kind.BREAK if not children:
+            cx.emit(Exit(cx.breaks[-1]))
+        case Kind.CONTINUE if not children:
+            cx.emit(Exit(cx.continues[-1]))
+        case Kind.RETURN:
+            _return(cx, node)
+        case Kind.ASSEMBLY:
+            assembly.statement(cx, node)
+        case Kind.ATTRIBUTED if node.identity in cx.specs:
+            cx.emit(*(Note(text, is_spec=True) for text in cx.specs[node.identity]))
+            statement(cx, children[-1])
+        case Kind.EMPTY:
+            pass
+        case Kind.COMPUTED_GOTO:
+            raise Unsupported(node, "a computed goto")
+        case _:
+            raise Unsupported(node, f"a statement of the kind that starts with '{node.first_token}'")
+
+
+def _compound(cx: Context, node: Node, children: list[Node]) -> None:
+    file, position, end = node.span
+    has_comments = bool(cx.unit.comments(file, position, end))
+    previous = len(cx.out)
+    for child in (*children, None):
+        if has_comments:
+            child_file, start, stop = (file, end, end) if child is None else cx.unit.span(child)
+            if child_file == file and position <= start <= end:
+                for trailing, text in cx.unit.comments(file, position, start):
+                    cx.out.insert(previous if trailing else len(cx.out), Note(text))
+                position, previous = stop, len(cx.out)
+        if child is not None:
+            statement(cx, child)
+
+
+def all_but_value(cx: Context, node: Node) -> Node:
+    """Translate a statement expression up to its last expression, and give that."""
+    *before, last = node.children[0].children or [node]
+    for child in before:
+        statement(cx, child)
+    if last is node or not last.is_expression:
+        raise Unsupported(node, "a statement expression that does not end in a plain expression")
+    return last
+
+
+def _if(cx: Context, condition: Node, then: Node, otherwise: Node | None = None) -> None:
+    if otherwise is not None:
+        test = conditions.test(cx, condition)
+        cx.emit(If(test, cx.body(lambda: statement(cx, then)), cx.body(lambda: statement(cx, otherwise))))
+        return
+    steps = conditions.conjuncts(cx, condition)
+    body = cx.body(lambda: statement(cx, then))
+    for before, test in reversed(steps):
+        body = (*before, If(test, body))
+    cx.emit(*body)
+
+
+def _loop(cx: Context, condition: Node | None, step: Node | None, inside: Node, test_first: bool = True) -> None:
+    loop, again = Label("loop"), Label("continue")
+    if any(n.kind in (Kind.BREAK, Kind.CONTINUE) for c in (condition, step) if c is not None for n in c.descendants()):
+        raise Unsupported(inside, "break or continue inside a loop's own clauses")
+    guard: Body = ()
+    for before, test in conditions.conjuncts(cx, condition) if condition is not None else ():
+        known = build.value_of(test)
+        guard += (*before, *((If(build.negate(test), (Exit(loop),)),) if known is None else () if known else (Exit(loop),)))
+    cx.breaks.append(loop)
+    cx.continues.append(again)
+    body = cx.body(lambda: statement(cx, inside))
+    cx.breaks.pop()
+    cx.continues.pop()
+    if walk.count_exits(body, again):
+        body = (Block(again, body),)
+    if step is not None:
+        body += cx.body(lambda: expressions.effect(cx, step))
+    if not test_first and guard == (Exit(loop),):
+        cx.emit(*((Block(loop, body),) if walk.count_exits(body, loop) else body))  # do { ... } while (0)
+    else:
+        cx.emit(Loop(loop, guard + body if test_first else body + guard))
+
+
+def _return(cx: Context, node: Node) -> None:
+    assert cx.function is not None
+    type_ = cx.function.type.result
+    if not node.children:
+        cx.emit(Return(build.ZERO if is_scalar(type_) else None))
+    elif cx.result_pointer is not None:
+        target = places.Memory(cx.result_pointer, type_, 8, node.location)
+        places.copy(cx, target, expressions.memory(cx, node.children[0]))
+        cx.emit(Return())
+    elif isinstance(type_, Void):
+        expressions.effect(cx, node.children[0])
+        cx.emit(Return())
+    else:
+        cx.emit(Return(expressions.converted(cx, node.children[0], type_)))
+
+
+def _declaration(cx: Context, node: Node) -> None:
+    if node.kind == Kind.TYPEDEF and varies(cx.types.of(node).type):
+        raise Unsupported(node, VARIABLE_LENGTH.what)
+    if node.kind != Kind.VARIABLE or node.cursor.storage_class.name == "EXTERN":
+        return
+    if node.cursor.storage_class.name == "STATIC":
+        cx.symbols.static_local(cx, node)
+        return
+    for annotation in marks.annotations(node):
+        if annotation.kind == "spec":
+            cx.emit(Note(annotation.text, is_spec=True))
+        else:
+            cx.types.misplaced.append((annotation, "a local variable"))
+    local, source = declare(cx, node), node.initialiser
+    if source is None:
+        return
+    if isinstance(local, Object):
+        place = replace(places.whole(local, node.location), volatile=cx.types.of(node).volatile)
+        initialisers.initialise(cx, place, source)
+        return
+    while source is not None and source.kind == Kind.INITIALISER_LIST:
+        source = next(iter(source.operands), None)
+    since = len(cx.out)
+    cx.assign(local, build.ZERO if source is None else expressions.converted(cx, source, cx.type_of(node)), since)
+
+
+def declare(cx: Context, node: Node) -> Var | Object:
+    qualified = cx.types.of(node)
+    declared = decayed(qualified.type) if node.kind == Kind.PARAMETER else qualified.type
+    if varies(declared):
+        raise Unsupported(node, VARIABLE_LENGTH.what)
+    if unknown := marks.attribute_names(node) - _HARMLESS_ATTRIBUTES:
+        raise Unsupported(node, f"the attribute '{min(unknown)}' on a local variable")
+    name = node.spelling or "unused"
+    name_anonymous(declared, name)
+    local: Var | Object
+    special = declared is qualified.type and (qualified.volatile or qualified.atomic)
+    if is_scalar(declared) and node.identity not in cx.address_taken and not special:
+        local = Var(name, as_int(declared))
+    else:
+        align = max(8, qualified.align, marks.declared_alignment(node))
+        local = Object(name, declared, declared.size, align, location=node.location)
+    cx.locals[node.identity] = local
+    return local

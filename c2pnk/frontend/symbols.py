@@ -1,0 +1,243 @@
+"""The component's functions and globals: linking them across files, and translating those that are reached."""
+
+import re
+from collections.abc import Iterable
+
+from clang.cindex import LinkageKind, TLSKind
+
+from c2pnk import rules
+from c2pnk.annotation_file import Annotation, Annotations
+from c2pnk.diagnostics import Diagnostic
+from c2pnk.frontend import functions, initialisers, literals, marks
+from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend.flags import Flags
+from c2pnk.frontend.libclang import Kind, Node
+from c2pnk.frontend.types import Types, file_scope_spelling, is_va_list, name_anonymous
+from c2pnk.frontend.unit import Unit, comment_text
+from c2pnk.ir.symbols import Definition, Function, Object, Symbol
+from c2pnk.ir.types import Array, Code, Promise, Type
+from c2pnk.resources import RULES
+
+_FUNCTIONS_IN_C = {
+    "constructor": "it is a constructor", "destructor": "it is a destructor", "naked": "it is naked",
+    "interrupt": "it is an interrupt handler", "section": "it is placed in a section", "used": "it is marked used",
+    "asm": "it has an assembler name", "weak": "it is weak, so the linker may replace it",
+}  # fmt: skip
+_OBJECTS_IN_C = {
+    "section": "it has a section attribute", "weak": "it is weak", "used": "it is marked used",
+    "alias": "it is an alias", "asm": "it has an assembler name",
+}  # fmt: skip
+_ANNOTATE = re.compile(r'__attribute__\(\(annotate\("c2pnk (spec .*? c2pnk end"|\w+"[^)]*)\)\)\) ?', re.DOTALL)
+
+
+def is_definition(node: Node) -> bool:
+    if node.kind == Kind.FUNCTION:
+        return bool(node.cursor.is_definition())
+    return node.cursor.storage_class.name != "EXTERN" or node.initialiser is not None
+
+
+def is_public(node: Node) -> bool:
+    return bool(node.cursor.linkage == LinkageKind.EXTERNAL)
+
+
+class Symbols:
+    def __init__(self, units: list[Unit], own_files: list[set[str]], annotations: Annotations) -> None:
+        self.units = units
+        self.own_files = own_files
+        self.annotations = annotations
+        self.types = {unit: Types(unit.tree, annotations["fields"]) for unit in units}
+        for unit in units if annotations["fields"] else ():
+            for node in unit.declarations:
+                if node.kind == Kind.TYPEDEF:
+                    self.types[unit].add_typedef(node)
+        self.all: list[Symbol] = []
+        self.definitions: dict[Function, Definition] = {}
+        self.diagnostics: list[Diagnostic] = []
+        self.unreachable: dict[Object, str] = {}  # objects that Pancake cannot address, and what they are
+        self.declared_locally: dict[Symbol, str] = {}  # C declarations for those that have none at file scope
+        self.sources: dict[Symbol, tuple[Unit, Node]] = {}
+        self._known: dict[tuple[int, str], Symbol] = {}
+        self._strings: dict[tuple[bytes, Type], Object] = {}
+        self._pending: list[Symbol] = []
+        self._reached: set[Symbol] = set()
+        self._support: Unit | None = None
+
+    def function(self, unit: Unit, node: Node) -> Function:
+        found = self.symbol(unit, node)
+        if not isinstance(found, Function):
+            raise Unsupported(node, "a name that another file defines as a variable")
+        return found
+
+    def support(self, name: str) -> Function:
+        if self._support is None:
+            self._support = Unit(len(self.units), Flags(RULES / "int128.c", "int128.c", (), ()))
+            self.types[self._support] = Types(self._support.tree, {})
+        return self.function(self._support, self._support.named[name][0])
+
+    def string(self, node: Node, type_: Type) -> Object:
+        assert isinstance(type_, Array)
+        data = literals.string_bytes(node, type_)
+        if (data, type_) not in self._strings:
+            words = re.findall(r"[A-Za-z][A-Za-z0-9]+", re.sub(r"%\w+|\\.", " ", node.spelling))[:3]
+            item = Object("_".join(["text", *words])[:36], type_, len(data), kind="string", constant=True)
+            item.location, item.comment, item.initial = node.location, node.spelling, initialisers.words_of(data)
+            self._strings[data, type_] = item
+        return self._strings[data, type_]
+
+    def symbol(self, unit: Unit, node: Node, reach: bool = True) -> Symbol:
+        name, public = node.spelling, is_public(node)
+        key = (-1 if public and not self._is_inline_only(unit, name) else unit.index, name)
+        if key not in self._known:
+            scope = self.units if key[0] < 0 else [unit]
+            found = [(u, n) for u in scope for n in u.named.get(name, ()) if is_public(n) == public]
+            self._known[key] = self._create(found or [(unit, node)], public)
+            if not found:
+                self.declared_locally[self._known[key]] = f"{node.pretty(head_only=True)};"
+        symbol = self._known[key]
+        if reach and symbol not in self._reached:
+            self._reached.add(symbol)
+            self._pending.append(symbol)
+        return symbol
+
+    def _is_inline_only(self, unit: Unit, name: str) -> bool:
+        """A C99 inline definition has external linkage, but each file has its own."""
+        nodes = unit.named.get(name, [])
+        return len(self.units) > 1 and any(
+            n.kind == Kind.FUNCTION and is_definition(n) and re.search(r"\binline\b", n.pretty(head_only=True))
+            for n in nodes
+        )
+
+    def _create(self, declarations: list[tuple[Unit, Node]], public: bool) -> Symbol:
+        defining = [(u, n) for u, n in declarations if is_definition(n)]
+        strong = [(u, n) for u, n in defining if "weak" not in marks.attribute_names(n)]
+        if len({u for u, _ in strong}) > 1:
+            name, notes = strong[0][1].spelling, ((strong[0][1].location, "first defined here"),)
+            text, remedy = f"'{name}' is defined in two files", "make one of them static"
+            self.diagnostics.append(Diagnostic("error", "redefined", text, strong[-1][1].location, remedy, notes))
+        chosen = strong or defining or declarations
+        unit, node = next(((u, n) for u, n in chosen if n.kind == Kind.VARIABLE and n.initialiser), chosen[-1])
+        attributes = {a for u, n in declarations if u is unit for a in marks.attribute_names(n)}
+        symbol: Symbol
+        if node.kind == Kind.FUNCTION:
+            symbol = self._function(unit, node, public, bool(defining), attributes)
+        else:
+            symbol = self._object(unit, node, attributes)
+            symbol.public, symbol.defined = public, bool(defining)
+            if not defining:
+                symbol.must_be_in_c = "it is defined outside the component"
+        symbol.in_header = unit is not self._support and node.span[0] not in self.own_files[unit.index]
+        self._annotate(symbol, [n for _, n in declarations], symbol.name)
+        self.sources[symbol] = (unit, node)
+        return symbol
+
+    def _function(self, unit: Unit, node: Node, public: bool, defined: bool, attributes: set[str]) -> Function:
+        signature = self.types[unit].of(node).type
+        assert isinstance(signature, Code)
+        if public and node.cursor.location.is_in_system_header:
+            defined = False  # only an inline copy of a library's function
+        defined = defined and not rules.is_platform_function(node.spelling, node.span[0])
+        arguments = list(node.cursor.get_arguments())
+        function = Function(node.spelling, signature, node.location, unit=unit.index, public=public, defined=defined)
+        function.is_support = unit is self._support
+        function.takes_va_list = any(is_va_list(argument.type) for argument in arguments)
+        if defined:
+            function.comment = comment_text(node.comment)
+            function.parameter_names = tuple(argument.spelling for argument in arguments)
+            function.header = _ANNOTATE.sub("", node.pretty(head_only=True))
+            function.must_be_in_c = next((why for name, why in _FUNCTIONS_IN_C.items() if name in attributes), "")
+            function.runs_unseen = bool(function.must_be_in_c)
+        self.all.append(function)
+        return function
+
+    def _object(self, unit: Unit, node: Node, attributes: set[str]) -> Object:
+        qualified = self.types[unit].of(node)
+        type_ = qualified.type
+        if isinstance(type_, Array) and type_.length is None and is_definition(node):
+            type_ = Array(type_.element, 1)  # a tentative definition
+        name_anonymous(type_, node.spelling)
+        align = max(qualified.align, marks.declared_alignment(node))
+        item = Object(node.spelling, type_, type_.size, align, "global", node.location, comment_text(node.comment))
+        item.spelling, item.constant, item.unit = file_scope_spelling(node.clang_type), qualified.const, unit.index
+        item.must_be_in_c = next((why for name, why in _OBJECTS_IN_C.items() if name in attributes), "")
+        if is_public(node) and rules.is_platform_global(item.name):
+            item.must_be_in_c = "Microkit reaches it by name"
+        if node.cursor.tls_kind != TLSKind.NONE:
+            item.must_be_in_c, self.unreachable[item] = "it is thread-local", "a thread-local variable"
+        if node.cursor.storage_class.name == "REGISTER":
+            item.must_be_in_c, self.unreachable[item] = "it is a register", "a global register variable"
+        self.all.append(item)
+        return item
+
+    def static_local(self, cx: Context, node: Node) -> None:
+        assert cx.function is not None
+        item = self._object(cx.unit, node, marks.attribute_names(node) - {"used"})
+        if item.must_be_in_c:
+            raise Unsupported(node, f"a static local that C must define, as {item.must_be_in_c}")
+        item.kind, item.spelling = "static", ""
+        self._annotate(item, [node], f"{cx.function.name}.{item.name}")
+        item.name = f"{cx.function.name}_{item.name}"
+        cx.locals[node.identity] = item
+        cx.function.has_statics = cx.function.has_statics or not item.constant
+        if (source := node.initialiser) is not None:
+            initialisers.initialise_static(cx, item, source)
+
+    def _annotate(self, symbol: Symbol, nodes: Iterable[Node], name: str) -> None:
+        table = self.annotations["functions" if isinstance(symbol, Function) else "globals"]
+        found: list[Annotation] = [a for node in nodes for a in marks.annotations(node)]
+        for annotation in dict.fromkeys(found + table.get(name, [])):
+            where = annotation.location
+            match symbol, annotation.kind:
+                case Function(), "ffi":
+                    symbol.marked_ffi = where
+                case Function(), "export":
+                    symbol.marked_export = where
+                case Function(), "spec":
+                    symbol.specs += [annotation.text] if annotation.text not in symbol.specs else []
+                case Object(), "heap":
+                    symbol.pins.append((annotation.offset, where))
+                case Object(), "shared":
+                    symbol.marked_shared = where
+                case Object(), "frozen" | "pow2":
+                    promise = Promise("frozen" if annotation.kind == "frozen" else "pow2", name, where)
+                    symbol.promises += (promise,) if promise not in symbol.promises else ()
+                case _, kind if kind != "nothing":
+                    what = "a function" if isinstance(symbol, Function) else "a variable"
+                    self.types[self.units[0]].misplaced.append((annotation, what))
+
+    def translate_reached(self) -> None:
+        while self._pending:
+            symbol = self._pending.pop()
+            unit, node = self.sources[symbol]
+            if not is_definition(node):
+                continue
+            symbol.mentions = self.mentioned_in(unit, node)
+            cx = Context(self, unit, self.types[unit], symbol if isinstance(symbol, Function) else None)
+            try:
+                if isinstance(symbol, Function) and symbol.defined:
+                    self.definitions[symbol] = functions.define(cx, node)
+                elif isinstance(symbol, Object) and (source := node.initialiser) is not None:
+                    initialisers.initialise_static(cx, symbol, source)
+            except Unsupported as failure:
+                if isinstance(symbol, Object):
+                    symbol.must_be_in_c = symbol.must_be_in_c or f"its initialiser uses {failure.what}"
+                else:
+                    text = f"it uses {failure.what}"
+                    symbol.failure = Diagnostic("warning", "untranslatable", text, failure.location)
+                    symbol.has_statics = False
+
+    def mentioned_in(self, unit: Unit, node: Node) -> list[Symbol]:
+        """The functions and globals that a declaration's C text needs."""
+        found: dict[Symbol, None] = {}
+        seen: set[int] = set()
+        for inner in node.descendants():
+            if inner.kind == Kind.VARIABLE and "cleanup" in marks.attribute_names(inner):
+                names = re.findall(r"cleanup\((\w+)", inner.pretty(head_only=True))
+                found |= {self.symbol(unit, unit.named[name][0]): None for name in names if name in unit.named}
+            if inner.kind != Kind.NAME or (target := inner.referenced).identity in seen:
+                continue
+            seen.add(target.identity)
+            if target.kind in (Kind.FUNCTION, Kind.VARIABLE) and target.cursor.linkage != LinkageKind.NO_LINKAGE:
+                builtin = target.kind == Kind.FUNCTION and target.spelling not in unit.named
+                if not (builtin and target.spelling.startswith("__")):
+                    found[self.symbol(unit, target)] = None
+        return list(found)

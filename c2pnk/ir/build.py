@@ -1,0 +1,172 @@
+"""Constructors for expressions that fold as they build.
+
+Constants with names are left unfolded, so that the output keeps the names; `value_of` still sees through them.
+"""
+
+import operator
+from collections.abc import Callable
+
+from c2pnk.ir.nodes import Address, Binary, Const, Expr, Origin, Wrap
+from c2pnk.ir.symbols import Object
+from c2pnk.ir.types import Int
+
+ALL_BITS = (1 << 64) - 1
+ZERO = Const(0)
+ONE = Const(1)
+
+OPPOSITE = {
+    "==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">",
+    "<+": ">=+", ">=+": "<+", ">+": "<=+", "<=+": ">+",
+}  # fmt: skip
+MIRRORED = {
+    "==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<=",
+    "<+": ">+", ">+": "<+", "<=+": ">=+", ">=+": "<=+",
+}  # fmt: skip
+COMPARISONS = frozenset(OPPOSITE)
+TRUTHS = COMPARISONS | {"&&", "||"}
+SHIFTS = frozenset({"<<", ">>", ">>>"})
+DIVISIONS = frozenset({"/", "%", "/+", "%+"})
+
+
+def signed(value: int) -> int:
+    return ((value + (1 << 63)) & ALL_BITS) - (1 << 63)
+
+
+def is_power_of_two(value: int) -> bool:
+    return value > 0 and value & (value - 1) == 0
+
+
+def _quotient(a: int, b: int) -> int:
+    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+
+
+def _unsigned(function: Callable[[int, int], int]) -> Callable[[int, int], int]:
+    return lambda a, b: function(a & ALL_BITS, b & ALL_BITS)
+
+
+_MEANING: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul,
+    "&": operator.and_, "|": operator.or_, "^": operator.xor,
+    "<<": lambda a, b: a << (b & 63), ">>": lambda a, b: a >> (b & 63), ">>>": lambda a, b: (a & ALL_BITS) >> (b & 63),
+    "/": _quotient, "%": lambda a, b: a - b * _quotient(a, b),
+    "/+": _unsigned(operator.floordiv), "%+": _unsigned(operator.mod),
+    "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+    "<+": _unsigned(operator.lt), "<=+": _unsigned(operator.le),
+    ">+": _unsigned(operator.gt), ">=+": _unsigned(operator.ge),
+    "&&": lambda a, b: a != 0 and b != 0, "||": lambda a, b: a != 0 or b != 0,
+}  # fmt: skip
+
+
+def evaluate(op: str, left: int, right: int) -> int | None:
+    return None if right == 0 and op in DIVISIONS else signed(_MEANING[op](left, right))
+
+
+def wrapped(value: int, type_: Int) -> int:
+    return ((value - type_.lowest) & ((1 << type_.bits) - 1)) + type_.lowest
+
+
+def const(value: int, name: str = "") -> Const:
+    return Const(signed(value), name)
+
+
+def value_of(expr: Expr) -> int | None:
+    match expr:
+        case Const():
+            return expr.value
+        case Binary():
+            right = value_of(expr.right)
+            left = None if right is None else value_of(expr.left)
+            return None if left is None or right is None else evaluate(expr.operator, left, right)
+        case Wrap():
+            value = value_of(expr.operand)
+            return None if value is None else wrapped(value, expr.type)
+        case Origin():
+            return value_of(expr.operand)
+    return None
+
+
+def _plain(expr: Expr) -> int | None:
+    return expr.value if isinstance(expr, Const) and not expr.name else None
+
+
+def binary(op: str, left: Expr, right: Expr) -> Expr:
+    a, b = _plain(left), _plain(right)
+    if b is None:
+        if a is not None and op in ("+", "*", "&", "|", "^"):
+            return binary(op, right, left)
+        return Binary(op, left, right)
+    if a is not None and (value := evaluate(op, a, b)) is not None:
+        return Const(value)
+    if b == 0 and op in ("+", "-", "|", "^", "<<", ">>", ">>>"):
+        return left
+    if (b == 1 and op in ("*", "/", "/+")) or (b == -1 and op == "&"):
+        return left
+    if b == 0 and op in ("*", "&"):
+        return ZERO
+    if b == 0 and op in ("==", "!=") and is_truth(left):
+        return left if op == "!=" else negate(left)
+    if op in ("+", "-") and isinstance(left, Binary) and left.operator == "+" and (c := _plain(left.right)) is not None:
+        return binary("+", left.left, const(c + b if op == "+" else c - b))
+    return Binary(op, left, right)
+
+
+def add(left: Expr, offset: int) -> Expr:
+    return binary("+", left, const(offset))
+
+
+def wrap(expr: Expr, type_: Int) -> Expr:
+    if type_.bits == 64 or (is_truth(expr) and type_.highest >= 1):
+        return expr
+    if (value := value_of(expr)) is not None:
+        return expr if wrapped(value, type_) == value else Const(wrapped(value, type_))
+    if isinstance(expr, Wrap):
+        if fits(expr.type, type_):
+            return expr
+        if expr.type.bits >= type_.bits:
+            return wrap(expr.operand, type_)
+    return Wrap(expr, type_)
+
+
+def fits(inner: Int, outer: Int) -> bool:
+    return outer.lowest <= inner.lowest and inner.highest <= outer.highest
+
+
+def is_truth(expr: Expr) -> bool:
+    return isinstance(expr, Binary) and expr.operator in TRUTHS
+
+
+def truth(expr: Expr) -> Expr:
+    """1 if the word is not zero, otherwise 0."""
+    return expr if value_of(expr) in (0, 1) else binary("!=", expr, ZERO)
+
+
+def negate(expr: Expr) -> Expr:
+    if isinstance(expr, Binary) and expr.operator in COMPARISONS:
+        return Binary(OPPOSITE[expr.operator], expr.left, expr.right)
+    if isinstance(expr, Binary) and expr.operator in ("&&", "||"):
+        return Binary("||" if expr.operator == "&&" else "&&", negate(expr.left), negate(expr.right))
+    return binary("==", expr, ZERO)
+
+
+def split_offset(expr: Expr) -> tuple[Expr, int]:
+    """An address as a base and the constant that is added to it."""
+    offset = 0
+    while isinstance(expr, Binary) and expr.operator in ("+", "-") and (step := value_of(expr.right)) is not None:
+        expr, offset = expr.left, offset + (step if expr.operator == "+" else -step)
+    return expr, signed(offset)
+
+
+def direct(address: Expr) -> tuple[Object, int] | None:
+    """The object and offset, if the address is a fixed place in a named object."""
+    base, offset = split_offset(address)
+    return (base.object, offset) if isinstance(base, Address) else None
+
+
+def extract_bits(word: Expr, shift: int, bits: int) -> Expr:
+    low = binary(">>>", word, Const(shift))
+    return low if shift + bits == 64 else wrap(low, Int(bits, False))
+
+
+def insert_bits(word: Expr, shift: int, bits: int, value: Expr) -> Expr:
+    kept = binary("&", word, const(~(((1 << bits) - 1) << shift)))
+    return binary("|", kept, binary("<<", wrap(value, Int(bits, False)), Const(shift)))

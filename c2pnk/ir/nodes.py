@@ -1,0 +1,251 @@
+"""Expressions and statements.
+
+An expression is pure and its value is a 64-bit word. Control flow is structured: a jump only leaves a `Block` or
+a `Loop` that encloses it, or restarts such a `Loop`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+from c2pnk.diagnostics import Location
+from c2pnk.ir.types import WORD, Int, Promise, Type
+
+if TYPE_CHECKING:
+    from c2pnk.ir.symbols import Function, Object, Wrapper
+
+
+class Target(NamedTuple):
+    """The addresses `offset + n * stride` in an object. Without an object, any memory that C can reach."""
+
+    object: Object | None
+    offset: int = 0
+    stride: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    size: int
+    volatile: bool = False
+    aligned: bool = True  # C's rules promise that the address is a multiple of the size
+    name: str = field(default="", compare=False)  # a name for a variable that holds the value
+    location: Location | None = field(default=None, compare=False)
+    promises: tuple[Promise, ...] = field(default=(), compare=False)
+    targets: frozenset[Target] = field(default=frozenset(), compare=False)  # set by the points-to analysis
+    holds: Int | None = field(default=None, compare=False)  # the type of a value widened to fill its word
+
+
+@dataclass(frozen=True, slots=True)
+class Const:
+    value: int  # the word, read as signed
+    name: str = field(default="", compare=False)
+
+
+@dataclass(eq=False, slots=True)
+class Var:
+    """A variable. It never holds a value outside its type."""
+
+    name: str
+    type: Int = WORD
+    temporary: bool = False  # made up by the translator, so free to disappear at any level
+    is_global: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    object: Object
+
+
+@dataclass(frozen=True, slots=True)
+class CodeAddress:
+    function: Function
+
+
+@dataclass(frozen=True, slots=True)
+class Binary:
+    """Pancake's operators, spelled as in Pancake, and `/` `%` (signed) and `/+` `%+` (unsigned).
+
+    Shift counts may vary. As in Pancake, `&&` and `||` evaluate both sides.
+    """
+
+    operator: str
+    left: Expr
+    right: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Wrap:
+    """The low bits of a word, extended as the type requires."""
+
+    operand: Expr
+    type: Int
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    """A read that is not volatile. It zero-extends."""
+
+    address: Expr
+    access: Access
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Tells the points-to analysis what C's types say: an `index` points nowhere, a `forged` pointer anywhere."""
+
+    operand: Expr
+    kind: Literal["index", "forged"]
+
+
+Expr: TypeAlias = Const | Var | Address | CodeAddress | Binary | Wrap | Load | Origin
+
+
+@dataclass(eq=False, slots=True)
+class Label:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Assign:
+    var: Var
+    value: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Read:
+    """A read that must happen just here: a volatile one or, once memory is lowered, any of C memory."""
+
+    var: Var
+    address: Expr
+    access: Access
+
+
+@dataclass(frozen=True, slots=True)
+class Store:
+    address: Expr
+    value: Expr
+    access: Access
+
+
+@dataclass(frozen=True, slots=True)
+class Invoke:
+    """A call as C has it. An aggregate argument is given by its address, and an aggregate result goes to `into`."""
+
+    result: Var | None
+    callee: Function | Expr
+    arguments: tuple[Expr, ...]
+    types: tuple[Type, ...]
+    result_type: Type
+    into: Expr | None
+    fixed: int | None  # how many arguments precede the ellipsis of a variadic callee
+    location: Location
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A call of a translated function, with words as its arguments."""
+
+    result: Var | None
+    callee: Function
+    arguments: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Foreign:
+    """A call of a wrapper in the glue. The words go through the foreign-call buffer."""
+
+    results: tuple[Var, ...]
+    wrapper: Wrapper
+    arguments: tuple[Expr, ...]
+    location: Location | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Bulk:
+    """`memcpy` or one of its kin in rules/calls.toml, before it is known where its operands live."""
+
+    result: Var | None
+    name: str
+    arguments: tuple[Expr, ...]
+    location: Location
+    library: Wrapper | None = None  # does the same in C; absent if the source made no such call
+    targets: tuple[frozenset[Target], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Routine:
+    """A call of a support routine that is written in Pancake."""
+
+    result: Var | None
+    name: str
+    arguments: tuple[Expr, ...]
+    pure: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Barrier:
+    """Binds only the compiler: no access to C memory may move across it."""
+
+
+@dataclass(frozen=True, slots=True)
+class If:
+    condition: Expr
+    then: Body
+    otherwise: Body = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    """Repeats its body until something leaves it."""
+
+    label: Label
+    body: Body
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    label: Label
+    body: Body
+
+
+@dataclass(frozen=True, slots=True)
+class Exit:
+    label: Label
+
+
+@dataclass(frozen=True, slots=True)
+class Continue:
+    label: Label
+
+
+@dataclass(frozen=True, slots=True)
+class Return:
+    value: Expr | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Goto:
+    """An unstructured jump to a `Mark`. Only the front end makes them, and `lower/goto.py` removes them."""
+
+    label: Label
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    label: Label
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """A comment from the source, or with `is_spec` the text of a `PNK_SPEC`."""
+
+    text: str
+    is_spec: bool = False
+
+
+Stmt: TypeAlias = (
+    Assign | Read | Store | Invoke | Call | Foreign | Bulk | Routine | Barrier
+    | If | Loop | Block | Exit | Continue | Return | Goto | Mark | Note
+)  # fmt: skip
+Body: TypeAlias = tuple[Stmt, ...]

@@ -1,0 +1,58 @@
+"""The source text, cut up so that the glue can keep just the part that stays in C."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from c2pnk.ir.symbols import Function, Object, Symbol
+
+
+@dataclass(frozen=True)
+class FunctionText:
+    function: Function
+    comment: str
+    text: str
+    directives: str  # those inside it, which later text may need
+    line: int
+    file: str
+
+
+@dataclass(frozen=True)
+class VariableText:
+    object: Object
+    text: str
+    as_extern: str
+
+
+@dataclass(frozen=True)
+class Inseparable:
+    """Text that defines several things at once, or comes from a macro. It is kept whole."""
+
+    symbols: tuple[Symbol, ...]
+    text: str
+
+
+@dataclass(frozen=True)
+class LocalHeader:
+    """A header that the original flags would not find from where the glue is."""
+
+    directive: str  # includes the real one, if that can stand in for the pieces; otherwise empty
+    pieces: tuple[Piece, ...]
+
+
+Piece: TypeAlias = str | FunctionText | VariableText | Inseparable | LocalHeader
+
+
+@dataclass(frozen=True)
+class UnitText:
+    name: str
+    pieces: tuple[Piece, ...]
+    renamed: dict[str, str]  # private names that another file of the component uses too
+    macros: tuple[str, ...]  # those that its own text defines
+    definitions: tuple[str, ...]  # its -D flags, where they differ from the first file's, as directives
+    undefinitions: tuple[str, ...]  # the directives that undo them
+
+
+def flatten(pieces: tuple[Piece, ...]) -> list[Piece]:
+    return [part for piece in pieces for part in (flatten(piece.pieces) if isinstance(piece, LocalHeader) else (piece,))]

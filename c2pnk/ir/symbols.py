@@ -1,0 +1,100 @@
+"""The things that a program names: objects, functions and foreign-call wrappers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeAlias
+
+from c2pnk.diagnostics import Diagnostic, Location
+from c2pnk.ir.nodes import Body, Expr, Var
+from c2pnk.ir.types import WORD_BYTES, Code, Promise, Type
+
+
+@dataclass(eq=False)
+class Object:
+    """A piece of memory: a global, a string literal, or a local that is not held in a variable."""
+
+    name: str
+    type: Type = field(repr=False)
+    size: int
+    align: int = WORD_BYTES
+    kind: Literal["global", "static", "local", "string"] = "local"  # only a global is named at file scope
+    location: Location | None = field(default=None, repr=False)
+    comment: str = field(default="", repr=False)
+    spelling: str = field(default="", repr=False)  # its type, as C at file scope names it; empty if it cannot
+    initial: list[tuple[int, int, Expr]] = field(default_factory=list, repr=False)  # offset, size, constant
+    constant: bool = False
+    unit: int = 0
+    public: bool = False  # has external linkage
+    defined: bool = True
+    in_header: bool = False  # defined by text that the glue includes as it is
+    must_be_in_c: str = ""  # the reason, if its declaration alone settles that
+    pins: list[tuple[int, Location]] = field(default_factory=list, repr=False)
+    marked_shared: Location | None = field(default=None, repr=False)
+    promises: tuple[Promise, ...] = field(default=(), repr=False)
+    mentions: list[Symbol] = field(default_factory=list, repr=False)
+
+    @property
+    def pin(self) -> int | None:
+        return self.pins[0][0] if self.pins else None
+
+    @property
+    def patchable(self) -> bool:
+        """Whether the Microkit tool can set it by name, after linking."""
+        return self.public and self.defined and self.size == WORD_BYTES
+
+
+@dataclass(eq=False)
+class Function:
+    name: str
+    type: Code = field(repr=False)
+    location: Location = field(repr=False)
+    comment: str = field(default="", repr=False)
+    unit: int = 0
+    public: bool = False
+    defined: bool = False  # by the component, and not by a library's header
+    in_header: bool = False
+    has_statics: bool = False
+    takes_va_list: bool = False
+    must_be_in_c: str = ""  # the reason, if its declaration alone settles that
+    runs_unseen: bool = False  # C may call it though no source does, as with a constructor
+    marked_ffi: Location | None = field(default=None, repr=False)
+    marked_export: Location | None = field(default=None, repr=False)
+    specs: list[str] = field(default_factory=list, repr=False)
+    failure: Diagnostic | None = field(default=None, repr=False)
+    mentions: list[Symbol] = field(default_factory=list, repr=False)
+    parameter_names: tuple[str, ...] = field(default=(), repr=False)
+    header: str = field(default="", repr=False)  # its definition up to the body, in C
+    is_entry: bool = False  # the stub through which C enters Pancake
+    is_support: bool = False  # from rules/, not from the user
+    original: Function | None = field(default=None, repr=False)  # what it is a copy of, or the entry stub for
+
+
+Symbol: TypeAlias = Object | Function
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """A C function in the glue that Pancake calls. `code` may use the arrays of words `c2pnk_in` and `c2pnk_out`."""
+
+    name: str
+    code: tuple[str, ...]
+    kind: Literal["call", "fence", "assembly", "atomic", "check", "stop"]
+    unit: int | None = None  # the source file whose declarations it needs
+    callee: Function | None = None
+
+
+@dataclass(frozen=True)
+class Definition:
+    parameters: tuple[Var, ...]
+    body: Body
+
+
+@dataclass(frozen=True)
+class Program:
+    functions: dict[Function, Definition]
+    globals: tuple[tuple[Var, Object], ...] = ()  # Pancake globals, and the objects that they stand for
+
+    def rewrite(self, change: Callable[[Body], Body]) -> Program:
+        return replace(self, functions={f: Definition(d.parameters, change(d.body)) for f, d in self.functions.items()})

@@ -1,0 +1,27 @@
+"""The tables in rules/calls.toml."""
+
+import tomllib
+from fnmatch import fnmatchcase
+
+from c2pnk.resources import RULES
+
+_TABLES = tomllib.loads((RULES / "calls.toml").read_text(encoding="utf-8"))
+
+ENTRY_POINTS: list[str] = _TABLES["microkit"]["entry_points"]
+EVENT_HANDLERS: list[str] = _TABLES["microkit"]["event_handlers"]
+NEEDS_C_STACK: list[str] = _TABLES["libc"]["needs_c_stack"]
+BULK: dict[str, dict[str, str]] = _TABLES["bulk"]
+BUILTINS: dict[str, list[str]] = _TABLES["builtins"]
+
+
+def is_platform_function(name: str, header: str) -> bool:
+    microkit = _TABLES["microkit"]
+    return name not in microkit["pure"] and is_platform_header(header)
+
+
+def is_platform_header(header: str) -> bool:
+    return header.endswith(".h") and any(fnmatchcase(header, p) for p in _TABLES["microkit"]["headers"])
+
+
+def is_platform_global(name: str) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in _TABLES["microkit"]["globals"])
