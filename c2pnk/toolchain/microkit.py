@@ -1,11 +1,11 @@
 """The user's Microkit SDK: where a board's files are, and the tool that makes an image."""
 
-import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from c2pnk.diagnostics import ToolError
+from c2pnk.toolchain.process import messages, run_tool
 
 CONFIGS = ("debug", "benchmark", "release")
 HOW_TO_GET = "download it from github.com/seL4/microkit/releases, and set MICROKIT_SDK or pass --sdk"
@@ -51,10 +51,10 @@ def make_image(board: Board, system: Path, programs: Path, image: Path) -> None:
     tool = board.sdk / "bin" / "microkit"
     if not tool.is_file():
         raise ToolError(f"the Microkit SDK '{board.sdk}' has no bin/microkit", HOW_TO_GET)
-    command = [
+    command: list[str | Path] = [
         tool, system, "--search-path", programs, "--board", board.name, "--config", board.config,
         "--output", image, "--report", programs / "report.txt",
     ]  # fmt: skip
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace", check=False)
+    done = run_tool(command)
     if done.returncode:
-        raise ToolError(f"the Microkit tool failed:\n{(done.stderr or done.stdout).strip()}", "use Microkit 2.3.0")
+        raise ToolError(f"the Microkit tool failed:\n{messages(done)}", "use Microkit 2.3.0")

@@ -1,0 +1,138 @@
+"""`c2pnk bench`."""
+
+import tempfile
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from c2pnk import target
+from c2pnk.cli import output
+from c2pnk.cli.backend_options import cake_option
+from c2pnk.cli.microkit_options import sdk_option
+from c2pnk.cli.options import DashesCommand, reads_c
+from c2pnk.diagnostics import Diagnostic
+from c2pnk.files import write_all
+from c2pnk.harness import bench
+from c2pnk.harness.bench_table import Row, as_row, chart, totals
+from c2pnk.harness.scenario.file import load_scenario
+from c2pnk.request import Request
+from c2pnk.toolchain import microkit
+from c2pnk.toolchain.backend import Cake, choose_backend
+
+_PATH = click.Path(path_type=Path)
+_NO_SDK = Diagnostic(
+    "remark", "bench", "there is no Microkit SDK, so neither count includes the inline notification code",
+    remedy="name one in MICROKIT_SDK",
+)  # fmt: skip
+
+
+@click.command(cls=DashesCommand, epilog="Example: c2pnk bench --sddf ~/sddf --svg bench.svg")
+@reads_c(level=2, files_required=False)
+@click.option("--scenario", type=_PATH, help="The workload for FILE.c.")
+@click.option("--sddf", type=_PATH, help="Measure this sDDF checkout's network components, not the bundled ones.")
+@click.option("--no-annotations", "bare", is_flag=True, help="Translate the network components without promises.")
+@click.option("--component", "chosen", multiple=True, help="Measure only ethernet, virt_rx, virt_tx or copy.")
+@click.option("--functions", is_flag=True, help="Break the counts and the code size down by function.")
+@click.option("--profile", is_flag=True, help="List every instruction that ran, with its count per packet.")
+@click.option("--keep", type=_PATH, metavar="DIR", help="Leave the Pancake, the glue and both images in DIR.")
+@click.option("--svg", type=click.Path(dir_okay=False, path_type=Path), help="Write a chart to this file.")
+@sdk_option
+@cake_option
+@output.format_option
+def command(
+    request: Request, scenario: Path | None, sddf: Path | None, bare: bool, chosen: tuple[str, ...], functions: bool,
+    profile: bool, keep: Path | None, svg: Path | None, sdk: Path | None, cake: Path | None,
+) -> None:  # fmt: skip
+    """Count AArch64 instructions per packet, C against Pancake.
+
+    Without FILE.c it measures the bundled driver, virtualisers and copier. It needs the real cake, clang and lld.
+    """
+    if bool(request.sources) != bool(scenario):
+        raise click.UsageError("FILE.c and --scenario go together")
+    if scenario and (sddf or bare or chosen):
+        raise click.UsageError("--sddf, --no-annotations and --component are for the network components, not FILE.c")
+    if svg and svg.suffix != ".svg":
+        raise click.BadParameter("name a file that ends in .svg", param_hint="--svg")
+    backend = choose_backend(cake, Cake.name)
+    assert isinstance(backend, Cake)
+    if scenario:
+        subjects = [bench.Subject(request.name, _for_aarch64(request), load_scenario(scenario))]
+    else:
+        subjects = bench.network_subjects(request, sddf, sdk, annotated=not bare)
+    if unknown := set(chosen) - {subject.name for subject in subjects}:
+        raise click.BadParameter(f"there is no component '{min(unknown)}'", param_hint="--component")
+
+    rows, profiles, details = [], [], []
+    diagnostics = [] if sdk or scenario else [_NO_SDK]
+    with tempfile.TemporaryDirectory(prefix="c2pnk-") as scratch:
+        for subject in (subject for subject in subjects if not chosen or subject.name in chosen):
+            measurements, warnings = bench.measure(subject, backend, (keep or Path(scratch)) / subject.name)
+            diagnostics += warnings
+            rows += map(as_row, measurements)
+            profiles += [_profile(measured, Path(scratch)) for measured in measurements] if profile else []
+    details += map(_listing, profiles)
+    details += map(_breakdown, rows) if functions else []
+    summed = totals(rows)
+    if svg:
+        write_all(svg.parent, {svg.name: chart(rows)})
+    data = {"ok": True, "rows": list(map(_as_data, rows)), "totals": list(map(_as_data, summed)), "profiles": profiles}
+    output.finish(data, "\n\n".join([*details, _table([*rows, *summed])]), diagnostics)
+
+
+def _for_aarch64(request: Request) -> Request:
+    sources = [
+        s if target.triple_in(s.flags) else replace(s, flags=microkit.FLAGS["aarch64"] + s.flags)
+        for s in request.sources
+    ]
+    return replace(request, sources=tuple(sources))
+
+
+def _as_data(row: Row) -> dict[str, Any]:
+    return {**asdict(row), "ratio": row.ratio}
+
+
+def _table(rows: list[Row]) -> str:
+    width = max(len("component"), *(len(row.component) for row in rows))
+    lines = [f"{'component':{width}}  burst        C  Pancake  ratio   C bytes  Pancake bytes  ratio"]
+    for row in rows:
+        sizes = f"{row.c_size:8}  {row.pancake_size:13}  {row.pancake_size / max(row.c_size, 1):5.2f}"
+        lines.append(
+            f"{row.component:{width}}  {row.burst:5}  {row.c:7.1f}  {row.pancake:7.1f}  {row.ratio:5.2f}  {sizes}"
+        )
+    return "\n".join(lines)
+
+
+def _breakdown(row: Row) -> str:
+    lines = []
+    for side, counts, code in (
+        ("C", row.c_functions, row.c_code),
+        ("Pancake", row.pancake_functions, row.pancake_code),
+    ):
+        lines.append(f"{row.component}, burst {row.burst}, {side}: instructions per packet, bytes, function")
+        lines += [f"{counts.get(name, 0):10.2f} {code.get(name, 0):7}  {name}" for name in {**counts, **code}]
+    return "\n".join(lines)
+
+
+def _profile(measured: bench.Measurement, scratch: Path) -> dict[str, Any]:
+    keys = ("address", "count", "function", "instruction")
+    sides = {"c": measured.c, "pancake": measured.pancake}
+    listings = {
+        name: [dict(zip(keys, line, strict=True)) for line in bench.disassemble(side, scratch)]
+        for name, side in sides.items()
+    }
+    return {"component": measured.component, "burst": measured.burst, **listings}
+
+
+def _listing(profile: dict[str, Any]) -> str:
+    lines = []
+    for key, side in (("c", "C"), ("pancake", "Pancake")):
+        lines.append(f"== {profile['component']}, burst {profile['burst']}, {side}")
+        function = None
+        for line in profile[key]:
+            if line["function"] != function:
+                function = line["function"]
+                lines.append(f"{function}:")
+            lines.append(f"{line['count']:9.3f}  {line['address']:x}  {line['instruction']}")
+    return "\n".join(lines)

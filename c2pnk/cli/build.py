@@ -1,0 +1,82 @@
+"""`c2pnk build`."""
+
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from c2pnk.cli import output
+from c2pnk.cli.backend_options import backend_options, backend_remarks
+from c2pnk.cli.options import DashesCommand, after_dashes, level_option
+from c2pnk.intercept import session
+from c2pnk.intercept.journal import Linked
+from c2pnk.intercept.plan import Glob, Plan
+from c2pnk.toolchain.backend import Backend
+
+
+def _glob(text: str) -> Glob:
+    return Glob(text, Path.cwd())
+
+
+def _level(text: str) -> tuple[Glob, int]:
+    pattern, _, level = text.rpartition("=")
+    if not pattern or level not in ("1", "2"):
+        raise ValueError("expected GLOB=1 or GLOB=2")
+    return _glob(pattern), int(level)
+
+
+def _annotations(text: str) -> tuple[Glob, Path]:
+    pattern, file = ("*", text) if "=" not in text or Path(text).is_file() else text.split("=", 1)
+    if not Path(file).is_file():
+        raise ValueError(f"there is no file '{file}'")
+    return _glob(pattern), Path(file).absolute()
+
+
+@click.command(cls=DashesCommand, epilog="Example: c2pnk build --translate imx/ethernet.c 'components/*.c' -- make -j4")
+@click.option(
+    "--translate", "globs", type=_glob, multiple=True, required=True, metavar="GLOB...",
+    help="Translate the sources whose paths end like this.",
+)  # fmt: skip
+@click.argument("more_globs", type=_glob, nargs=-1, metavar="")
+@level_option(2)
+@click.option("--level", "levels", type=_level, multiple=True, metavar="GLOB=N", help="-O for just these sources.")
+@click.option(
+    "--annotations", type=_annotations, multiple=True, metavar="[GLOB=]FILE",
+    help="A TOML file of annotations, for these sources' components or for all.",
+)  # fmt: skip
+@click.option("--strict", is_flag=True, help="Fail if a function cannot be translated.")
+@click.option("--stack-size", type=click.IntRange(1, 1 << 30), metavar="BYTES", help="The stack for recursion.")
+@click.option("-o", "keep", type=click.Path(path_type=Path, resolve_path=True), help="Keep the generated files here.")
+@backend_options
+@output.format_option
+def command(
+    globs: tuple[Glob, ...], more_globs: tuple[Glob, ...], level: int, levels: tuple[tuple[Glob, int], ...],
+    annotations: tuple[tuple[Glob, Path], ...], strict: bool, stack_size: int | None, keep: Path | None,
+    backend: Backend,
+) -> None:  # fmt: skip
+    """Run your own build, with some sources translated.
+
+    The command after -- runs unchanged. At each link, the objects of the matching sources are replaced by one
+    that is translated from them together.
+    """
+    if not after_dashes():
+        raise click.UsageError("give the build command after '--'")
+    plan = Plan((*globs, *more_globs), backend, level, strict, levels, annotations, stack_size, keep)
+    result = session.run(plan, after_dashes(), sys.stderr if output.wants_json() else None)
+    rows = [
+        {**asdict(linked), "program": str(linked.program), "sources": list(map(str, linked.sources))}
+        for linked in result.linked
+    ]
+    text = "\n".join(_summary(linked, backend) for linked in result.linked)
+    remarks = backend_remarks(backend) if result.linked else []
+    output.finish({"ok": not result.errors, "backend": backend.name, "rows": rows}, text, [*result.errors, *remarks])
+    click.get_current_context().exit(1 if result.errors else 0)
+
+
+def _summary(linked: Linked, backend: Backend) -> str:
+    sources = ", ".join(source.name for source in linked.sources)
+    left = f"; left in C: {', '.join(linked.left_in_c)}" if linked.left_in_c else ""
+    how = f"in Pancake at -O{linked.level}, built with {backend.name}"
+    return f"{os.path.relpath(linked.program)}: {linked.translated} functions of {sources} {how}{left}"

@@ -1,0 +1,59 @@
+"""`c2pnk compare`."""
+
+from dataclasses import asdict, replace
+from itertools import groupby
+from pathlib import Path
+
+import click
+
+from c2pnk.cli import output
+from c2pnk.cli.backend_options import backend_options, backend_remarks
+from c2pnk.cli.options import DashesCommand, reads_c
+from c2pnk.harness.compare import Comparison, compare
+from c2pnk.harness.scenario.file import load_scenario
+from c2pnk.request import Request
+from c2pnk.toolchain.backend import Backend
+
+_FILE = click.Path(path_type=Path)
+
+
+@click.command(cls=DashesCommand, epilog="Example: c2pnk compare copy.c -I microkit --scenario scenarios/copy.toml")
+@reads_c()
+@click.option("--scenario", "path", required=True, type=_FILE, help="The TOML file of events.")
+@click.option("--pancake", "edited", type=_FILE, help="Use this hand-edited .pnk in place of the generated one.")
+@click.option("--seed", type=int, help="Replace the scenario's seed.")
+@click.option("--events", type=click.IntRange(0), help="Replace the scenario's number of events.")
+@backend_options
+@output.format_option
+def command(
+    request: Request, path: Path, edited: Path | None, seed: int | None, events: int | None, backend: Backend
+) -> None:
+    """Drive the C and its translation alike, and report the first difference.
+
+    Volatile accesses, fences and foreign calls are compared in order, and shared memory at each fence, call and
+    return. The status is 1 if they differ.
+    """
+    scenario = load_scenario(path)
+    scenario = replace(
+        scenario, seed=scenario.seed if seed is None else seed, count=scenario.count if events is None else events
+    )
+    result = compare(request, scenario, backend, edited)
+    data = {key: value for key, value in asdict(result).items() if key != "diagnostics"}
+    data = {"ok": True, "backend": backend.name, **data, "covered_share": result.covered_share}
+    output.finish(data, _summary(result), [*result.diagnostics, *backend_remarks(backend)])
+
+
+def _summary(result: Comparison) -> str:
+    lines = [
+        f"no difference in {result.events:,} events: {result.volatile_accesses:,} volatile accesses, "
+        f"{result.milestones:,} fences, foreign calls and returns"
+    ]
+    for file in result.coverage:
+        line = f"  {Path(file.file).name}: {file.covered} of {file.lines} lines ({100 * file.covered // file.lines}%)"
+        lines.append(f"{line}, not {_ranges(file.missed)}" if file.missed else line)
+    return "\n".join(lines)
+
+
+def _ranges(numbers: tuple[int, ...]) -> str:
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda item: item[1] - item[0])]
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -1,0 +1,90 @@
+"""Translating many components in parallel, and what came of each."""
+
+import multiprocessing
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from c2pnk import pipeline
+from c2pnk.corpus.components import Component
+from c2pnk.diagnostics import Diagnostic, InputError, Location, ToolError, error
+from c2pnk.pancake.check import load_program
+from c2pnk.request import Translation
+from c2pnk.toolchain.backend import Backend, Cake
+from c2pnk.toolchain.cake import compile_to_assembly
+from c2pnk.toolchain.cc import choose_compiler
+from c2pnk.toolchain.component import write_glue
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    origin: str
+    architecture: str
+    ok: bool = False
+    c_lines: int = 0
+    pancake_lines: int = 0
+    functions_translated: int = 0
+    functions_left_in_c: tuple[str, ...] = ()
+    event_functions_left_in_c: int = 0  # how many of those an event handler can reach
+    compiled_by_cake: bool = False
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+
+def survey(components: Sequence[Component], level: int, backend: Backend, jobs: int) -> Iterator[Row]:
+    """A row for each component, as each is finished."""
+    # A progress bar has a thread, and a process with threads is not safe to fork.
+    pool = ProcessPoolExecutor(min(jobs, len(components)), multiprocessing.get_context("spawn"))
+    try:
+        for future in as_completed([pool.submit(examine, component, level, backend) for component in components]):
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def examine(component: Component, level: int, backend: Backend) -> Row:
+    row = Row(component.name, component.origin, component.architecture)
+    try:
+        translation = pipeline.translate(replace(component.request, level=level))
+        row = _with_counts(row, translation)
+        if isinstance(backend, Cake):
+            _compile(translation, backend)
+            row = replace(row, compiled_by_cake=True)
+    except InputError as failure:
+        return replace(row, diagnostics=(*row.diagnostics, *failure.diagnostics))
+    except ToolError:
+        raise
+    except Exception as failure:  # one component's crash must not hide the results of the others
+        where = Location(str(component.request.sources[0].path))
+        return replace(row, diagnostics=(Diagnostic("error", "internal", f"c2pnk failed: {failure!r}", where),))
+    return replace(row, ok=not any(diagnostic.severity == "error" for diagnostic in row.diagnostics))
+
+
+def _with_counts(row: Row, translation: Translation) -> Row:
+    functions, lines = translation.report["functions"], translation.report["lines"]
+    on_event_path = [function["name"] for function in functions["left_in_c"] if function["reachable_from_events"]]
+    diagnostics = [diagnostic for diagnostic in translation.diagnostics if diagnostic.severity != "remark"]
+    if on_event_path:
+        text = f"{row.name}: left in C, though events reach them: {', '.join(on_event_path)}"
+        diagnostics.append(Diagnostic("error", "corpus", text))
+    return replace(
+        row,
+        c_lines=lines["c"],
+        pancake_lines=lines["pancake"],
+        functions_translated=len(functions["translated"]),
+        functions_left_in_c=tuple(function["name"] for function in functions["left_in_c"]),
+        event_functions_left_in_c=len(on_event_path),
+        diagnostics=tuple(diagnostics),
+    )
+
+
+def _compile(translation: Translation, cake: Cake) -> None:
+    program = load_program(translation.pancake, f"{translation.name}.pnk")
+    _, warnings = compile_to_assembly(cake.path, program.expanded, program.file, translation.target)
+    if warnings:
+        raise error("cake", f"cake warns: {warnings}", Location(program.file))
+    with tempfile.TemporaryDirectory(prefix="c2pnk-") as directory:
+        glue = write_glue(translation, Path(directory))
+        choose_compiler(translation.glue_flags).compile(glue, translation.glue_flags, glue.with_suffix(".o"))

@@ -1,0 +1,1 @@
+"""`echo-server`: the bundled components as two bootable images, one in C and one in Pancake."""

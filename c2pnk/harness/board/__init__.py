@@ -1,0 +1,1 @@
+"""`board-test`: seeded traffic for an echo server, in QEMU or on a real network."""

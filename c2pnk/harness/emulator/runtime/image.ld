@@ -1,0 +1,11 @@
+/* A component as the emulator loads it. Data starts on a page of its own, as a write near code is slow there. */
+SECTIONS
+{
+    . = 0x6b400000; /* IMAGE in addresses.py */
+    .text : { *(.text .text.*) }
+    . = ALIGN(4096);
+    .init_array : { KEEP(*(SORT(.init_array.*))) KEEP(*(.init_array)) }
+    .rodata : { *(.rodata .rodata.*) }
+    .data : { *(.data .data.*) }
+    .bss : { *(.bss .bss.*) *(COMMON) }
+}

@@ -1,0 +1,1 @@
+"""Scenario files: the world around a component, and what happens in it."""

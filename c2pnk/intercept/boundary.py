@@ -1,0 +1,57 @@
+"""What the rest of a link needs from the objects that are about to be replaced.
+
+The translator sees only the component's sources. Left to itself it would drop the C symbol of anything that is not
+an entry point, and a library's weak default would then take that symbol's place without a word.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from c2pnk.intercept.symbols import Symbol, TrialLink
+
+# The event loop calls these, and never from within a call that the component makes.
+_ENTRY_POINTS = frozenset({"init", "notified", "protected", "fault", "main"})
+
+
+@dataclass(frozen=True)
+class Boundary:
+    exports: tuple[str, ...]
+    shared: tuple[str, ...]
+    overridden: tuple[str, ...]  # weak definitions of ours that lose to another file's
+    called_back: dict[str, str]  # our functions that a file which we call may call in turn, with that file
+
+    @property
+    def keep_in_c(self) -> tuple[str, ...]:
+        return tuple(name for name in (*self.overridden, *self.called_back) if name not in self.shared)
+
+
+def find(trial: TrialLink, our_files: Collection[str], defined: Mapping[str, Symbol]) -> Boundary:
+    def files(name: str) -> list[str]:
+        return trial.files.get(name, [])
+
+    needed = [name for name in sorted(defined) if name in trial.roots or any(f not in our_files for f in files(name))]
+    overridden = [name for name in needed if files(name) and files(name)[0] not in our_files]
+    functions = [name for name in needed if defined[name].is_function and name not in overridden]
+    callees = _files_called(trial, our_files)
+    called_back = {
+        name: caller for name in functions if name not in _ENTRY_POINTS for caller in files(name) if caller in callees
+    }
+    exports = tuple(name for name in functions if name not in called_back)
+    shared = tuple(name for name in needed if not defined[name].is_function)
+    return Boundary(exports, shared, tuple(overridden), called_back)
+
+
+def _files_called(trial: TrialLink, our_files: Collection[str]) -> set[str]:
+    """The other files in which code may run during a call that ours make."""
+    calls = defaultdict(set)
+    for name, (definer, *users) in trial.files.items():
+        if name not in trial.data:
+            for user in users:
+                calls[user].add(definer)
+    reached, waiting = set(our_files), list(our_files)
+    while waiting:
+        new = calls[waiting.pop()] - reached
+        reached |= new
+        waiting += new
+    return reached - set(our_files)

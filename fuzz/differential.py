@@ -1,0 +1,115 @@
+"""One program, built natively and through Pancake, and whether the two behave alike."""
+
+import signal
+import subprocess
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from c2pnk import target
+from c2pnk.diagnostics import InputError
+from c2pnk.pipeline import translate
+from c2pnk.request import Request, Source
+from c2pnk.toolchain.backend import Backend
+from c2pnk.toolchain.cc import choose_compiler
+from c2pnk.toolchain.program import Executable, as_program, build_translation
+
+NATIVE_SECONDS = 1
+
+# "ran" agrees with the native build. "refused" is a located error, which is allowed. The other three are faults.
+Kind = Literal["ran", "refused", "wrong", "crashed", "timed out", "set aside"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    backend: Backend
+    level: int = 1
+    flags: tuple[str, ...] = ()
+    strict: bool = True
+    seconds: int = 120  # to translate and build, and again to run
+
+
+@dataclass(frozen=True)
+class Verdict:
+    kind: Kind
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    status: int
+    output: str
+
+
+def run_natively(source: Path, flags: tuple[str, ...], work: Path) -> Behaviour | None:
+    """None for a program that does not build, crashes or takes too long, and so can be no oracle."""
+    executable = Executable(work / "native", target.from_flags(flags))
+    static = ["-static"] if executable.target != target.host() else []
+    compiler = choose_compiler(flags)
+    try:
+        compiler.link([compiler.compile(source, flags, work / "native.o"), *static, "-lm"], flags, executable.path)
+        behaviour = _behaviour(executable.run(timeout=NATIVE_SECONDS))
+    except (InputError, subprocess.TimeoutExpired):
+        return None
+    return behaviour if behaviour.status >= 0 else None
+
+
+def judge(source: Path, expected: Behaviour | None, settings: Settings, work: Path) -> Verdict:
+    if expected is None:
+        return Verdict("set aside")
+    request = as_program(Request((Source(source, settings.flags),), "program", settings.level, settings.strict))
+    try:
+        with _time_limit(settings.seconds):
+            try:
+                translation = translate(request)
+            except InputError as failure:
+                return _refusal(failure)
+            executable = build_translation(translation, settings.backend, work)
+        result = executable.run(timeout=settings.seconds)
+    except TimeoutError:
+        return Verdict("timed out", "while translating or building")
+    except subprocess.TimeoutExpired:
+        return Verdict("timed out", "while running")
+    except InputError as failure:  # output that does not build
+        return Verdict("crashed", str(failure))
+    except Exception as failure:
+        return Verdict("crashed", f"{failure!r}\n{traceback.format_exc()}")
+    found = _behaviour(result)
+    if found == expected:
+        return Verdict("ran")
+    return Verdict("wrong", f"{_difference(expected, found)}\n{result.stderr.decode(errors='replace')}")
+
+
+def _refusal(failure: InputError) -> Verdict:
+    errors = [diagnostic for diagnostic in failure.diagnostics if diagnostic.severity == "error"]
+    # An error in the generated Pancake, or in c2pnk, is no fault of the program.
+    ours = any(d.code == "internal" or (d.location and d.location.file.endswith(".pnk")) for d in errors)
+    return Verdict("crashed" if ours else "refused", str(InputError(errors)))
+
+
+def _difference(expected: Behaviour, found: Behaviour) -> str:
+    if expected.status != found.status:
+        return f"exit status {found.status}, not {expected.status}"
+    pairs = zip([*expected.output.splitlines(True), ""], [*found.output.splitlines(True), ""], strict=False)
+    return next(f"printed {got!r}, not {wanted!r}" for wanted, got in pairs if wanted != got)
+
+
+def _behaviour(result: subprocess.CompletedProcess[bytes]) -> Behaviour:
+    return Behaviour(result.returncode, result.stdout.decode("latin-1"))
+
+
+@contextmanager
+def _time_limit(seconds: int) -> Iterator[None]:
+    def expire(*_: object) -> None:
+        raise TimeoutError
+
+    previous = signal.signal(signal.SIGALRM, expire)
+    signal.alarm(seconds)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, previous)
