@@ -36,6 +36,9 @@ class Request:
     stack_size: int | None = None  # bytes; needed only for recursion
     check_promises: bool = False  # stop at run time when PNK_FROZEN or PNK_POW2 is broken
 
+    def inputs(self) -> tuple[Path, ...]:
+        return (*(source.directory / source.path for source in self.sources), *self.annotations)
+
 
 @dataclass(frozen=True)
 class Translation:
@@ -52,6 +55,7 @@ class Translation:
     report: dict[str, Any]
     glue_flags: tuple[str, ...]  # the original flags, valid from any directory, without -c, -o and warnings
     diagnostics: tuple[Diagnostic, ...]
+    dependencies: tuple[Path, ...] = ()  # every file that was read: sources, headers and annotation files
 
     def files(self) -> dict[str, str]:
         return {

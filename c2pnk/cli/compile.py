@@ -6,25 +6,28 @@ import click
 
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import backend_options, backend_remarks
-from c2pnk.cli.options import DashesCommand, reads_c
+from c2pnk.cli.options import DashesCommand, after_dashes, reads_c
+from c2pnk.cli.saving import dependency_options, save
 from c2pnk.pipeline import translate
 from c2pnk.request import Request
 from c2pnk.toolchain.backend import Backend
-from c2pnk.toolchain.component import build_object
+from c2pnk.toolchain.component import object_code
 
 
 @click.command(cls=DashesCommand, epilog="Example: c2pnk compile -O2 --target aarch64 ethernet.c -o ethernet.o")
 @reads_c()
 @click.option("-o", "path", type=click.Path(dir_okay=False, path_type=Path), help="The object [default: NAME.o].")
+@dependency_options
 @backend_options
 @output.format_option
 def command(request: Request, path: Path | None, backend: Backend) -> None:
     """Translate and compile to one object that replaces the C's."""
     path = path or Path(f"{request.name}.o")
-    inputs = [*(source.directory / source.path for source in request.sources), *request.annotations]
-    if path.suffix in (".c", ".h") or path.resolve() in [each.resolve() for each in inputs]:
+    if path.suffix in (".c", ".h"):
         raise click.BadParameter(f"{path} is a source file; name an object such as {request.name}.o", param_hint="-o")
     translation = translate(request)
-    build_object(translation, backend, path)
+    diagnostics = [*translation.diagnostics, *backend_remarks(backend)]
+    output.stop_if_fatal(diagnostics)
+    save({path: object_code(translation, backend)}, request, translation, after_dashes())
     result = {"ok": True, "object": str(path), "backend": backend.name, "report": translation.report}
-    output.finish(result, diagnostics=[*translation.diagnostics, *backend_remarks(backend)])
+    output.finish(result, diagnostics=diagnostics)

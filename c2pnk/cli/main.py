@@ -1,12 +1,15 @@
 """The `c2pnk` command: finds the subcommand and turns failures into messages and exit statuses."""
 
 import importlib
+import io
+import os
+import signal
+import sys
 from typing import Any
 
 import click
 
-from c2pnk.cli import output
-from c2pnk.diagnostics import Diagnostic, InputError, Location, ToolError
+from c2pnk.cli import failures, output
 
 # Each is the `command` of the module with its name, imported only when used.
 COMMANDS = (
@@ -31,29 +34,45 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except InputError as failure:
-            diagnostics, status = failure.diagnostics, 1
-        except ToolError as failure:
-            diagnostics, status = (failure.diagnostic,), 2
-        except BrokenPipeError:
+        except KeyboardInterrupt:
+            ctx.exit(128 + signal.SIGINT)
+        except (click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
-        except OSError as failure:
-            where = Location(str(failure.filename)) if failure.filename else None
-            diagnostics, status = (Diagnostic("error", "file", failure.strerror or str(failure), where),), 1
-        except click.UsageError as failure:
+        except click.ClickException as failure:
             if ctx.invoked_subcommand != "run":
                 raise
             failure.show()
             ctx.exit(RUN_FAILED)
+        except Exception as failure:
+            diagnostics, status = failures.explain(failure)
         output.finish({"ok": False}, diagnostics=diagnostics)
         ctx.exit(RUN_FAILED if ctx.invoked_subcommand == "run" else status)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.version_option(package_name="c2pnk")
+def _print_completion(context: click.Context, _parameter: click.Parameter, shell: str | None) -> None:
+    if shell and not context.resilient_parsing:
+        from click.shell_completion import shell_complete
+
+        context.exit(shell_complete(context.command, {}, "c2pnk", "_C2PNK_COMPLETE", f"{shell}_source"))
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="Example: c2pnk translate ethernet.c -o out -- -Iinclude",
+)
+@click.version_option(package_name="c2pnk", message="%(prog)s %(version)s")
+@click.option(
+    "--completion", type=click.Choice(["bash", "zsh", "fish"]), is_eager=True, expose_value=False,
+    callback=_print_completion, help="Print a script that completes c2pnk's commands in this shell.",
+)  # fmt: skip
 def cli() -> None:
     """Translate C into Pancake, CakeML's systems language with a verified compiler."""
 
 
 def main() -> None:
-    cli(prog_name="c2pnk")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a path need not be text in the terminal's encoding
+    # An exception, unlike the signal's own action, lets temporary files and child processes be cleared away.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    cli(prog_name="c2pnk", color=False if os.environ.get("NO_COLOR") else None)

@@ -21,7 +21,14 @@ class DashesCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         split = args.index("--") if "--" in args else len(args)
         ctx.meta[_AFTER_DASHES] = tuple(args[split + 1 :])
-        return super().parse_args(ctx, args[:split])
+        try:
+            return super().parse_args(ctx, args[:split])
+        except click.NoSuchOption as failure:
+            if failure.option_name.startswith("--"):
+                raise
+            # click reads -ffreestanding as a run of one-letter options, and blames only -f.
+            flag = next((word for word in args if word.startswith(failure.option_name)), failure.option_name)
+            raise click.UsageError(f"No such option '{flag}'. A compiler's flags go after '--'.", ctx) from None
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
         return [*super().collect_usage_pieces(ctx), "[-- ...]"]

@@ -1,23 +1,26 @@
 """Printing diagnostics and results, as text or as JSON."""
 
 import json
-from collections.abc import Iterable, Mapping
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 
-from c2pnk.diagnostics import Diagnostic, Location
+from c2pnk.cli.warning_options import adjusted, warning_option
+from c2pnk.diagnostics import Diagnostic, Location, stop_on_errors
 
 _COLOURS = {"error": "red", "warning": "magenta", "remark": "cyan"}
 _FORMAT = "c2pnk.format"
+_EXCERPT_WIDTH = 200
 
 
 def _remember_format(context: click.Context, _parameter: click.Parameter, value: str) -> None:
     context.meta[_FORMAT] = value
 
 
-format_option = click.option(
+_format_option = click.option(
     "--format",
     type=click.Choice(["text", "json"]),
     default="text",
@@ -28,12 +31,25 @@ format_option = click.option(
 )
 
 
+def format_option(function: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that steer what is printed: `--format` and `-W`."""
+    return warning_option(_format_option(function))
+
+
 def wants_json() -> bool:
     return click.get_current_context().meta.get(_FORMAT) == "json"
 
 
+def stop_if_fatal(diagnostics: Iterable[Diagnostic]) -> None:
+    """Call before writing or running anything, since `-Werror` can make a warning fatal."""
+    stop_on_errors(adjusted(diagnostics))
+
+
 def finish(result: Mapping[str, Any], text: str = "", diagnostics: Iterable[Diagnostic] = ()) -> None:
     """Print what a command found, in the format that the user chose."""
+    diagnostics = adjusted(diagnostics)
+    if result.get("ok", True):
+        stop_on_errors(diagnostics)
     if wants_json():
         click.echo(json.dumps({**result, "diagnostics": [as_data(d) for d in diagnostics]}, indent=2))
         return
@@ -43,7 +59,7 @@ def finish(result: Mapping[str, Any], text: str = "", diagnostics: Iterable[Diag
 
 
 def show(diagnostics: Iterable[Diagnostic]) -> None:
-    for diagnostic in diagnostics:
+    for diagnostic in adjusted(diagnostics):
         click.echo(as_text(diagnostic), err=True)
 
 
@@ -63,22 +79,32 @@ def as_data(diagnostic: Diagnostic) -> dict[str, Any]:
 
 def as_text(diagnostic: Diagnostic) -> str:
     severity = click.style(f"{diagnostic.severity}:", fg=_COLOURS[diagnostic.severity], bold=True)
-    lines = [f"{diagnostic.location or 'c2pnk'}: {severity} {diagnostic.text} [{diagnostic.code}]"]
+    lines = [f"{diagnostic.location or 'c2pnk'}: {severity} {_printable(diagnostic.text)} [{diagnostic.code}]"]
     lines += _excerpt(diagnostic.location)
     for location, text in diagnostic.notes:
-        lines += [f"{location}: note: {text}", *_excerpt(location)]
+        lines += [f"{location}: note: {_printable(text)}", *_excerpt(location)]
     if diagnostic.remedy:
         lines.append(f"  remedy: {diagnostic.remedy}")
     return "\n".join(lines)
 
 
+def _printable(text: str) -> str:
+    """Text from the input must not steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+
+
 def _excerpt(location: Location | None) -> list[str]:
-    if location is None or not location.line or not Path(location.file).is_file():
+    if location is None or not location.line:
         return []
-    source = Path(location.file).read_bytes().splitlines()
-    if location.line > len(source):
+    try:
+        path = Path(location.file)
+        line = (path.read_bytes() if path.is_file() else b"").splitlines()[location.line - 1]
+    except (OSError, IndexError):
         return []
-    line = source[location.line - 1]
-    before = line[: max(location.column - 1, 0)].decode("utf-8-sig", "replace").expandtabs(4)
-    shown = "".join(c if c.isprintable() else "?" for c in line.decode("utf-8-sig", "replace").expandtabs(4))
-    return [f"{location.line:5} | {shown}", f"      | {' ' * len(before)}^"]
+    # Columns do not count a byte-order mark.
+    line = line.removeprefix(BOM_UTF8)
+    caret = len(line[: max(location.column - 1, 0)].decode(errors="replace").expandtabs(4))
+    shown = line.decode(errors="replace").expandtabs(4)
+    start = max(caret - _EXCERPT_WIDTH // 2, 0) if len(shown) > _EXCERPT_WIDTH else 0
+    shown = _printable(shown[start : start + _EXCERPT_WIDTH])
+    return [f"{location.line:5} | {shown}", f"      | {' ' * (caret - start)}^"]

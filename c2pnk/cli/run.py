@@ -43,6 +43,7 @@ def command(request: Request, backend: Backend) -> None:
             translation = translate(request)
             executable = build_translation(translation, backend, Path(scratch), request.sources[0].flags)
             diagnostics = [*translation.diagnostics, *backend_remarks(backend)]
+        output.stop_if_fatal(diagnostics)
         if not output.wants_json():
             output.show(diagnostics)
         result = executable.run(capture=output.wants_json())

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from c2pnk.files import write_all
+from c2pnk.files import write_all, write_files
 from c2pnk.pancake.check import load_program
 from c2pnk.request import Translation
 from c2pnk.toolchain.backend import Backend
@@ -14,12 +14,17 @@ from c2pnk.toolchain.cc import Compiler, choose_compiler
 def build_object(
     translation: Translation, backend: Backend, output: Path, compiler: Sequence[str] | None = None
 ) -> None:
-    """The Pancake and its glue as one relocatable object, written whole or not at all."""
+    """Write `object_code` to a file, whole or not at all."""
+    write_files({output: object_code(translation, backend, compiler)}, translation.dependencies)
+
+
+def object_code(translation: Translation, backend: Backend, compiler: Sequence[str] | None = None) -> bytes:
+    """The Pancake and its glue as one relocatable object."""
     chosen = choose_compiler(translation.glue_flags, compiler)
     with tempfile.TemporaryDirectory(prefix="c2pnk-") as scratch:
         combined = Path(scratch) / "component.o"
         chosen.combine(build_parts(translation, backend, chosen, Path(scratch)), translation.glue_flags, combined)
-        write_all(output.parent, {output.name: combined.read_bytes()})
+        return combined.read_bytes()
 
 
 def build_parts(translation: Translation, backend: Backend, compiler: Compiler, directory: Path) -> list[Path]:
