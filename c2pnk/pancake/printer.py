@@ -1,0 +1,176 @@
+"""Pancake tree → text."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from c2pnk.pancake import tree
+
+_INDENT = "    "
+_LOGIC = {"||": 1, "&&": 2, "==": 3, "!=": 3, **dict.fromkeys(("<", "<=", ">", ">=", "<+", "<=+", ">+", ">=+"), 3)}
+_ARITHMETIC = {"+": 1, "-": 1, "*": 2}
+
+
+def show(declarations: Iterable[tree.Declaration]) -> str:
+    lines: list[str] = []
+    previous: tree.Declaration | None = None
+    for item in declarations:
+        together = isinstance(previous, tree.Comment) or (type(previous) is type(item) is not tree.Function)
+        if previous is not None and not together:
+            lines.append("")
+        lines += _declaration(item)
+        previous = item
+    return "\n".join(lines) + "\n"
+
+
+def _declaration(item: tree.Declaration) -> Iterator[str]:
+    match item:
+        case tree.Function():
+            parameters = ", ".join(f"{_shape(shape)} {name}" for name, shape in item.parameters)
+            result = "" if item.result == 1 else f"{_shape(item.result)} "
+            yield f"{'inline ' * item.inline}{'export ' * item.export}fun {result}{item.name}({parameters}) {{"
+            yield from _block(item.body, _INDENT)
+            yield "}"
+        case tree.Struct():
+            yield f"struct {item.name} {{ {', '.join(f'{_shape(shape)} {name}' for name, shape in item.members)} }}"
+        case tree.Define():
+            value = _operand(item.value)
+            comment = f"  {next(_comment(' '.join(item.comment.split())))}" if item.comment.strip() else ""
+            yield f"#define {item.name} {f'({value})' if value.startswith('-') else value}{comment}"
+        case tree.Declare():
+            yield f"var {_shape(item.shape)} {item.name} = {_value(item.value)};"
+        case _:
+            yield from _statement(item, "")
+
+
+def _comment(text: str) -> Iterator[str]:
+    for line in text.splitlines():
+        shown = "".join(c if c.isprintable() else " " for c in line)
+        # The preprocessor would join the next line to one that ends in a backslash.
+        yield re.sub(r"(\s|\\|\?\?/)+$", "", f"// {shown}")
+
+
+def _annotation(text: str) -> str:
+    """Nothing in the text may end the annotation, or start a comment for the preprocessor."""
+    return f"/@ {re.sub(r'(?<=[@*/])(?=/)|(?<=/)(?=[*])', ' ', ' '.join(text.split()))} @/"
+
+
+def _shape(shape: tree.Shape) -> str:
+    return f"{{{', '.join(map(_shape, shape))}}}" if isinstance(shape, tuple) else str(shape)
+
+
+def _block(body: Iterable[tree.Stmt], indent: str) -> Iterator[str]:
+    for stmt in body:
+        yield from _statement(stmt, indent)
+
+
+def _statement(stmt: tree.Stmt, indent: str) -> Iterator[str]:
+    inner = indent + _INDENT
+    match stmt:
+        case tree.If():
+            yield f"{indent}if {expression(stmt.condition)} {{"
+            yield from _block(stmt.then, inner)
+            if stmt.otherwise:
+                yield f"{indent}}} else {{"
+                yield from _block(stmt.otherwise, inner)
+            yield f"{indent}}}"
+        case tree.While():
+            yield f"{indent}while {expression(stmt.condition)} {{"
+            yield from _block(stmt.body, inner)
+            yield f"{indent}}}"
+        case tree.Block():
+            yield f"{indent}{{"
+            yield from _block(stmt.body, inner)
+            yield f"{indent}}};"
+        case tree.HandledCall():
+            yield f"{indent}{stmt.name} = with {stmt.exception} in {stmt.variable} => {{"
+            yield from _block(stmt.handler, inner)
+            yield f"{indent}}} handle {_value(stmt.call)};"
+        case tree.Comment():
+            yield from (indent + line for line in _comment(stmt.text))
+        case tree.Annotation():
+            yield indent + _annotation(stmt.text)
+        case _:
+            yield f"{indent}{_simple(stmt)};"
+
+
+def _simple(stmt: tree.Stmt) -> str:
+    match stmt:
+        case tree.Call():
+            return _value(stmt)
+        case tree.Declare():
+            return f"var {'' if stmt.shape == 1 else f'{_shape(stmt.shape)} '}{stmt.name} = {_value(stmt.value)}"
+        case tree.Assign():
+            return f"{stmt.name} = {_value(stmt.value)}"
+        case tree.Store():
+            return f"st{'' if stmt.bits == 64 else stmt.bits} {_list((stmt.address, stmt.value))}"
+        case tree.SharedLoad():
+            return f"!ld{'w' if stmt.bits == 64 else stmt.bits} {stmt.name}, {expression(stmt.address)}"
+        case tree.SharedStore():
+            return f"!st{'w' if stmt.bits == 64 else stmt.bits} {_list((stmt.address, stmt.value))}"
+        case tree.ForeignCall():
+            return f"@{stmt.name}({_list(stmt.arguments)})"
+        case tree.Return():
+            return f"return {_value(stmt.value)}"
+        case tree.Raise():
+            return f"raise {stmt.exception} {expression(stmt.value)}"
+        case tree.Keyword():
+            return stmt.word
+    raise TypeError(stmt)
+
+
+def _list(items: Iterable[tree.Expr]) -> str:
+    return ", ".join(map(expression, items))
+
+
+def _value(value: tree.Expr | tree.Call) -> str:
+    return f"{value.function}({_list(value.arguments)})" if isinstance(value, tree.Call) else expression(value)
+
+
+def _operand(expr: tree.Expr) -> str:
+    loose = isinstance(expr, tree.Binary | tree.Load | tree.NarrowLoad | tree.Not | tree.Tuple | tree.StructValue)
+    return f"({expression(expr)})" if loose else expression(expr)
+
+
+def _side(expr: tree.Expr, parent: str, is_left: bool) -> str:
+    """Parentheses are left out only where a reader of C would group the operators as Pancake does."""
+    bare = False
+    if isinstance(expr, tree.Binary):
+        child = expr.operator
+        if parent in _LOGIC:
+            bare = child in _ARITHMETIC or _LOGIC.get(child, 0) == 3 > _LOGIC[parent]
+        elif parent in _ARITHMETIC and child in _ARITHMETIC:
+            bare = _ARITHMETIC[child] + is_left > _ARITHMETIC[parent]
+        bare = bare or (is_left and child == parent and parent in ("|", "&", "^", "&&", "||"))
+    return expression(expr) if bare or (isinstance(expr, tree.Not) and parent in ("&&", "||")) else _operand(expr)
+
+
+def _address(expr: tree.Expr) -> str:
+    loose = isinstance(expr, tree.Binary) and expr.operator not in _ARITHMETIC
+    return _operand(expr) if loose or not isinstance(expr, tree.Binary) else expression(expr)
+
+
+def expression(expr: tree.Expr) -> str:
+    match expr:
+        case tree.Number():
+            return str(expr.value)
+        case tree.Name():
+            return expr.name
+        case tree.Base():
+            return "@base"
+        case tree.Binary():
+            return f"{_side(expr.left, expr.operator, True)} {expr.operator} {_side(expr.right, expr.operator, False)}"
+        case tree.Not():
+            plain = isinstance(expr.operand, tree.Name | tree.Macro)
+            return f"!{expression(expr.operand)}" if plain else f"!({expression(expr.operand)})"
+        case tree.Load():
+            return f"lds {_shape(expr.shape)} {_address(expr.address)}"
+        case tree.NarrowLoad():
+            return f"ld{expr.bits} {_address(expr.address)}"
+        case tree.Tuple():
+            return f"< {', '.join(map(_operand, expr.members))} >"
+        case tree.StructValue():
+            return f"{expr.name} < {', '.join(f'{name} = {_operand(value)}' for name, value in expr.members)} >"
+        case tree.Field():
+            return f"{_operand(expr.operand)}.{expr.member}"
+        case tree.Macro():
+            return f"{expr.name}({_list(expr.arguments)})"
