@@ -10,7 +10,7 @@ import pytest
 from support import CASES, c2pnk, needs_cake
 
 from c2pnk.diagnostics import InputError
-from c2pnk.pancake.check import check_text
+from c2pnk.pancake.check import MAX_ERRORS, check_text
 from c2pnk.pancake.lexer import tokenise
 from c2pnk.target import TARGETS
 from c2pnk.toolchain.cake import compile_to_assembly
@@ -73,6 +73,8 @@ WARNINGS = [
     ("while p { if p { break; } else { continue; } p = 1; } return 0;", ["pancake-unreachable"]),
     ("while p { if p { break; } else { return 1; } p = 1; } return 0;", []),
 ]
+
+DOUBLING = "#define A0{0} 1\n" + "".join(f"#define A{n + 1}{{0}} A{n}{{1}} + A{n}{{1}}\n" for n in range(60))
 
 
 def at(text, diagnostic):
@@ -145,6 +147,31 @@ def test_survives_depth_and_length():
     assert accepted(f"fun f(1 x) {{ return {'(' * 4000}x{')' * 4000} + {' + '.join(['x'] * 20000)}; }}")
     assert accepted(f"fun f(1 x) {{ {'if x { ' * 4000}{'} ' * 4000} return 0; }}")
     assert [d.code for d in check_text(f"fun f() {{ return {'(' * 50000}", "x.pnk")] == ["pancake-limit"]
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        (f"fun f(1 x) {{ return {'< ' * 200}x{' >' * 200}; }}", "pancake-limit"),
+        (f"fun {'{' * 200}1{'}' * 200} f() {{ return 0; }}", "pancake-limit"),
+        ("/* " * 200_000, "pancake-syntax"),
+        (DOUBLING.format("", "") + "fun f() { return A60; }", "pancake-macro"),
+        (DOUBLING.format("(x)", "(x)") + "fun f() { return A60(1); }", "pancake-macro"),
+        (f"#define A(x) x\nfun f() {{ return {'A(' * 300}1{')' * 300}; }}", "pancake-macro"),
+    ],
+    ids=["tuples", "shapes", "comments", "constants", "macros", "arguments"],
+)
+def test_refuses_what_would_take_for_ever(text, code):
+    assert [d.code for d in check_text(text, "x.pnk")] == [code]
+
+
+def test_nested_angles_are_not_parsed_again_and_again():
+    [diagnostic] = check_text(f"fun f(1 x) {{ return {'<x > ' * 60}<x>{' >' * 60}; }}", "x.pnk")
+    assert diagnostic.code == "pancake-shape"
+
+
+def test_stops_after_many_errors():
+    assert len(check_text("".join(f"fun f{n}() {{ return x; }}" for n in range(200)), "x.pnk")) == MAX_ERRORS
 
 
 @pytest.mark.parametrize("text", ["", "\0\1\2", "é", "fun", "fun f() { /* ", "fun 0 f() {}", "var x = " + "9" * 5000])

@@ -1,11 +1,11 @@
 """Pancake text → a checked program, with the real compiler's verdict but exact locations.
 
-cake stops at its first error. This reports the first error of every function.
+cake stops at its first error. This reports the first error of every function, up to `MAX_ERRORS`.
 """
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -17,6 +17,7 @@ from c2pnk.pancake.parser import parse
 from c2pnk.pancake.preprocess import preprocess
 from c2pnk.pancake.shapes import Shapes
 
+MAX_ERRORS = 50
 MAX_RESULT_WORDS = 32
 MAX_EXPORT_PARAMETERS = 4
 
@@ -31,6 +32,15 @@ _ASSEMBLY_LABELS = frozenset(
 
 
 @dataclass(frozen=True)
+class Provenance:
+    """Where a generated function starts, and what it was made from."""
+
+    line: int
+    function: str
+    source: Location | None
+
+
+@dataclass(frozen=True)
 class Program:
     """Pancake that cake accepts."""
 
@@ -39,6 +49,8 @@ class Program:
     declarations: tuple[tree.Declaration, ...]
     shapes: Shapes
     warnings: tuple[Diagnostic, ...]
+    locate: Callable[[int, str], Location]  # from an offset in `expanded`, and the token there
+    provenance: tuple[Provenance, ...] = ()
 
 
 def check_text(text: str, file: str) -> list[Diagnostic]:
@@ -66,7 +78,7 @@ def _load(text: str, file: str) -> Program:
         shapes, warnings = _check(declarations)
     except RecursionError:
         raise error("pancake-limit", "an expression is too long", Location(file), "split it up") from None
-    return Program(file, expanded.text.encode("latin-1"), declarations, shapes, warnings)
+    return Program(file, expanded.text.encode("latin-1"), declarations, shapes, warnings, expanded.locate)
 
 
 def _check(declarations: tuple[tree.Declaration, ...]) -> tuple[Shapes, tuple[Diagnostic, ...]]:
@@ -91,6 +103,7 @@ def _check(declarations: tuple[tree.Declaration, ...]) -> tuple[Shapes, tuple[Di
         raise InputError([*found, *failure.diagnostics]) from None
 
     labels = _ASSEMBLY_LABELS | {f"{function.name}_jmp" for function in functions if function.export}
+    failed = 0
     for function in functions:
         if function.export and function.name in labels:
             text = f"cake's assembly has a label '{function.name}' of its own, so this will not assemble"
@@ -99,6 +112,9 @@ def _check(declarations: tuple[tree.Declaration, ...]) -> tuple[Shapes, tuple[Di
             BodyChecker(expressions, signatures, function.name).check(function)
         except InputError as failure:
             found += failure.diagnostics
+            failed += 1
+            if failed == MAX_ERRORS:
+                break
     stop_on_errors(found)
     return shapes, tuple(found)
 

@@ -19,10 +19,14 @@ _TOKEN = re.compile(
 
 def tokenise(text: str) -> tuple[list[str], list[int]]:
     """The tokens, which end with `END`, and their offsets."""
-    matches = list(_TOKEN.finditer(text))
+    matches = []
+    for match in _TOKEN.finditer(text):
+        matches.append(match)
+        if match[1] in (END, "/*", "/@"):  # nothing closes this comment, and each later one would be searched again
+            break
     tokens, offsets = [match[1] for match in matches], [match.start(1) for match in matches]
     # The end is shown just after the last token. Spare copies of it let the parser look ahead freely.
-    count = tokens.index(END)
+    count = len(tokens) - (tokens[-1] == END)
     end = offsets[count - 1] + len(tokens[count - 1]) if count else 0
     return tokens[:count] + [END] * 4, offsets[:count] + [end] * 4
 

@@ -8,6 +8,8 @@ import re
 from dataclasses import dataclass
 
 MAX_EXPANSION = 1 << 24
+MAX_DEPTH = 200
+MAX_STEPS = 50_000  # for one use in the source
 
 _WORD = r"[A-Za-z_$][\w$]*"
 _QUOTED = r""""(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?"""
@@ -90,6 +92,7 @@ class _Expander:
     def __init__(self) -> None:
         self.macros: dict[str, _Macro] = {}
         self.constants: dict[str, str] = {}  # finished expansions of object-like macros
+        self.depth = self.steps = 0
 
     def file(self, source: str) -> tuple[str, list[Use]]:
         pieces: list[str] = []
@@ -102,8 +105,11 @@ class _Expander:
                 start = match.start()
                 if start < copied:
                     continue
+                self.steps = 0
                 try:
                     use = self._use(name, source, match.end(), frozenset())
+                    if use and length + len(use[0]) > start + MAX_EXPANSION:
+                        raise BadMacroUse(f"macros add more than {MAX_EXPANSION:,} characters to this file")
                 except BadMacroUse as failure:
                     failure.offset = start
                     raise
@@ -165,6 +171,10 @@ class _Expander:
         return self._text(_join([*pieces, macro.body[copied:]]), active | {name}), end
 
     def _text(self, text: str, active: frozenset[str]) -> str:
+        self.depth += 1
+        self.steps += 1
+        if self.depth > MAX_DEPTH or self.steps > MAX_STEPS:
+            raise BadMacroUse(f"this macro is nested over {MAX_DEPTH} deep, or takes over {MAX_STEPS:,} expansions")
         pieces, copied = [], 0
         for match in _NAMES.finditer(text):
             if match[1] in _BUILT_IN:
@@ -175,6 +185,7 @@ class _Expander:
                     raise NeedsCpp
                 pieces += [text[copied : match.start()], use[0]]
                 copied = use[1]
+        self.depth -= 1
         return _join([*pieces, text[copied:]])
 
 

@@ -10,11 +10,13 @@ from c2pnk.pancake.preprocess import Expanded
 from c2pnk.pancake.syntax_errors import explain
 
 MAX_NESTING = 5000
+MAX_TUPLE_NESTING = 100
 MAX_SHAPE = 4096
 MAX_DIGITS = 1000
 
 _Item = TypeVar("_Item")
 
+_TUPLE_DEPTH = MAX_NESTING // MAX_TUPLE_NESTING
 _EQUALITY, _ORDER, _SHIFT = 3, 4, 11
 _LOADS = {"lds": 5, "ld8": 6, "ld32": 7}
 _LEVELS = {
@@ -42,6 +44,7 @@ class _Parser:
         self.index = 0
         self.depth = 0
         self.in_angles = False  # directly inside `< ... >`, where `>` may be the closing bracket
+        self.closing: dict[int, bool] = {}  # by index, each `>` that took a trial parse to tell
 
     def program(self) -> tuple[tree.Declaration, ...]:
         declarations: list[tree.Declaration] = []
@@ -90,10 +93,10 @@ class _Parser:
             return words
         if token != "{":
             raise self.unexpected("a shape such as '1'")
-        self.descend()
+        self.descend(_TUPLE_DEPTH)
         self.index += 1
         members = self.listed(self.shape, "}")
-        self.depth -= 1
+        self.depth -= _TUPLE_DEPTH
         return members
 
     # Statements
@@ -240,14 +243,17 @@ class _Parser:
         start, depth, following = self.index, self.depth, self.tokens[self.index + 1]
         if following != "<":
             return not (following in _OPERAND_STARTS or is_name(following) or is_number(following))
-        self.index += 1
-        try:
-            self.expression(_ORDER + 1)
-        except InputError:
-            return True
-        finally:
+        if start not in self.closing:
+            self.closing[start] = False
+            self.index += 1
+            try:
+                self.expression(_ORDER + 1)
+            except InputError as failure:
+                if failure.diagnostics[0].code == "pancake-limit":
+                    raise
+                self.closing[start] = True
             self.index, self.depth, self.in_angles = start, depth, True
-        return False
+        return self.closing[start]
 
     def shift_count(self) -> tree.Number:
         token, at = self.tokens[self.index], self.here()
@@ -289,12 +295,12 @@ class _Parser:
         return negated
 
     def in_brackets(self, item: Callable[[], _Item]) -> tuple[_Item, ...]:
-        self.descend()
+        self.descend(_TUPLE_DEPTH)
         self.index += 1
         outer, self.in_angles = self.in_angles, True
         items = self.listed(item, ">")
         self.in_angles = outer
-        self.depth -= 1
+        self.depth -= _TUPLE_DEPTH
         return items
 
     def member_value(self) -> tuple[str, tree.Expr]:
@@ -335,10 +341,11 @@ class _Parser:
             raise self.unexpected(f"'{token}'")
         self.index += 1
 
-    def descend(self) -> None:
-        self.depth += 1
+    def descend(self, levels: int = 1) -> None:
+        self.depth += levels
         if self.depth > MAX_NESTING:
-            raise error("pancake-limit", f"this is nested over {MAX_NESTING} deep", self.here(), "split it up")
+            text = f"this is nested too deep: the limit is {MAX_NESTING} levels, or {MAX_TUPLE_NESTING} of tuples"
+            raise error("pancake-limit", text, self.here(), "split it up")
 
     def here(self) -> Location:
         return self.locate(self.offsets[self.index], self.tokens[self.index])
