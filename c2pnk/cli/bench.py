@@ -2,6 +2,7 @@
 
 import tempfile
 from dataclasses import asdict, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,11 @@ from c2pnk.cli.backend_options import cake_option
 from c2pnk.cli.microkit_options import sdk_option
 from c2pnk.cli.options import DashesCommand, reads_c
 from c2pnk.diagnostics import Diagnostic
-from c2pnk.files import write_all
+from c2pnk.files import write_files
 from c2pnk.harness import bench
+from c2pnk.harness.aarch64 import KINDS
 from c2pnk.harness.bench_table import Row, as_row, chart, totals
+from c2pnk.harness.profile import Profile, profile_of
 from c2pnk.harness.scenario.file import load_scenario
 from c2pnk.request import Request
 from c2pnk.toolchain import microkit
@@ -35,6 +38,7 @@ _NO_SDK = Diagnostic(
 @click.option("--no-annotations", "bare", is_flag=True, help="Translate the network components without promises.")
 @click.option("--component", "chosen", multiple=True, help="Measure only ethernet, virt_rx, virt_tx or copy.")
 @click.option("--functions", is_flag=True, help="Break the counts and the code size down by function.")
+@click.option("--kinds", is_flag=True, help="Break the counts down by the kind of instruction.")
 @click.option("--profile", is_flag=True, help="List every instruction that ran, with its count per packet.")
 @click.option("--keep", type=_PATH, metavar="DIR", help="Leave the Pancake, the glue and both images in DIR.")
 @click.option("--svg", type=click.Path(dir_okay=False, path_type=Path), help="Write a chart to this file.")
@@ -43,7 +47,7 @@ _NO_SDK = Diagnostic(
 @output.format_option
 def command(
     request: Request, scenario: Path | None, sddf: Path | None, bare: bool, chosen: tuple[str, ...], functions: bool,
-    profile: bool, keep: Path | None, svg: Path | None, sdk: Path | None, cake: Path | None,
+    kinds: bool, profile: bool, keep: Path | None, svg: Path | None, sdk: Path | None, cake: Path | None,
 ) -> None:  # fmt: skip
     """Count AArch64 instructions per packet, C against Pancake.
 
@@ -64,21 +68,27 @@ def command(
     if unknown := set(chosen) - {subject.name for subject in subjects}:
         raise click.BadParameter(f"there is no component '{min(unknown)}'", param_hint="--component")
 
-    rows, profiles, details = [], [], []
+    measurements: list[bench.Measurement] = []
     diagnostics = [] if sdk or scenario else [_NO_SDK]
     with tempfile.TemporaryDirectory(prefix="c2pnk-") as scratch:
         for subject in (subject for subject in subjects if not chosen or subject.name in chosen):
-            measurements, warnings = bench.measure(subject, backend, (keep or Path(scratch)) / subject.name)
-            diagnostics += warnings
-            rows += map(as_row, measurements)
-            profiles += [_profile(measured, Path(scratch)) for measured in measurements] if profile else []
-    details += map(_listing, profiles)
-    details += map(_breakdown, rows) if functions else []
+            measured, warnings = bench.measure(subject, backend, (keep or Path(scratch)) / subject.name)
+            measurements += measured
+            diagnostics += [warning for warning in warnings if warning.severity != "remark"]
+    output.stop_if_fatal(diagnostics)
+    rows = list(map(as_row, measurements))
     summed = totals(rows)
+    profiles = list(map(profile_of, measurements)) if profile else []
     if svg:
-        write_all(svg.parent, {svg.name: chart(rows)})
-    data = {"ok": True, "rows": list(map(_as_data, rows)), "totals": list(map(_as_data, summed)), "profiles": profiles}
-    output.finish(data, "\n\n".join([*details, _table([*rows, *summed])]), diagnostics)
+        write_files({svg: chart(rows)})
+    parts = [
+        *map(_listing, profiles),
+        *(map(_breakdown, rows) if functions else ()),
+        *([_kinds([*rows, *summed])] if kinds else ()),
+        _table([*rows, *summed]),
+    ]
+    data = {"ok": True, "rows": list(map(_as_data, rows)), "totals": list(map(_as_data, summed))}
+    output.finish({**data, "profiles": list(map(asdict, profiles))}, "\n\n".join(parts), diagnostics)
 
 
 def _for_aarch64(request: Request) -> Request:
@@ -115,24 +125,21 @@ def _breakdown(row: Row) -> str:
     return "\n".join(lines)
 
 
-def _profile(measured: bench.Measurement, scratch: Path) -> dict[str, Any]:
-    keys = ("address", "count", "function", "instruction")
-    sides = {"c": measured.c, "pancake": measured.pancake}
-    listings = {
-        name: [dict(zip(keys, line, strict=True)) for line in bench.disassemble(side, scratch)]
-        for name, side in sides.items()
-    }
-    return {"component": measured.component, "burst": measured.burst, **listings}
+def _kinds(rows: list[Row]) -> str:
+    width = max(len("component"), *(len(row.component) for row in rows))
+    lines = [f"{'component':{width}}  burst  side   " + "".join(f"{kind:>11}" for kind in KINDS)]
+    for row in rows:
+        for side, counts in (("C", row.c_kinds), ("Pancake", row.pancake_kinds)):
+            figures = "".join(f"{counts[kind]:11.1f}" for kind in KINDS)
+            lines.append(f"{row.component:{width}}  {row.burst:5}  {side:7}{figures}")
+    return "\n".join(lines)
 
 
-def _listing(profile: dict[str, Any]) -> str:
+def _listing(found: Profile) -> str:
     lines = []
-    for key, side in (("c", "C"), ("pancake", "Pancake")):
-        lines.append(f"== {profile['component']}, burst {profile['burst']}, {side}")
-        function = None
-        for line in profile[key]:
-            if line["function"] != function:
-                function = line["function"]
-                lines.append(f"{function}:")
-            lines.append(f"{line['count']:9.3f}  {line['address']:x}  {line['instruction']}")
+    for side, instructions in (("C", found.c), ("Pancake", found.pancake)):
+        lines.append(f"== {found.component}, burst {found.burst}, {side}")
+        for function, group in groupby(instructions, lambda each: each.function):
+            lines.append(f"{function}:")
+            lines += [f"{i.count:9.3f}  {i.address:x}  {i.text:40}  {i.touches:20}  {i.line}".rstrip() for i in group]
     return "\n".join(lines)

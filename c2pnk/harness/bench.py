@@ -1,27 +1,26 @@
 """Exact AArch64 instruction counts for each packet: the real cake against clang -O2."""
 
-import re
-import shutil
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from c2pnk import resources, target
 from c2pnk.corpus import bundled_components, upstream_components
-from c2pnk.diagnostics import Diagnostic, Location, ToolError, error
-from c2pnk.harness.code_size import event_path, is_barrier
+from c2pnk.diagnostics import Diagnostic, Location, error
+from c2pnk.harness.aarch64 import KINDS, event_path, kind_of
 from c2pnk.harness.differences import difference_in_work
 from c2pnk.harness.emulator.build import RETURN, Interface, build_c, build_pancake
 from c2pnk.harness.emulator.image import Image
+from c2pnk.harness.emulator.machine import Machine
+from c2pnk.harness.emulator.trace import Access
 from c2pnk.harness.lockstep import Lockstep
 from c2pnk.harness.scenario.file import Scenario, load_scenario
 from c2pnk.harness.scenario.world import World
-from c2pnk.pancake.check import load_program
 from c2pnk.pipeline import translate
 from c2pnk.request import Request
 from c2pnk.toolchain.backend import Cake
 from c2pnk.toolchain.cc import choose_compiler
-from c2pnk.toolchain.process import run_tool
+from c2pnk.toolchain.origins import load_translated, traced_back
 
 BURSTS = (1, 32)
 PACKETS = 256  # once round a descriptor ring, so that its wrap counts once
@@ -49,6 +48,7 @@ class Side:
 
     image: Image
     executed: dict[int, float]  # for each instruction's address, how often it runs for one packet
+    touched: dict[int, str]  # for an instruction's address, the shared memory that it last read or wrote
 
     @property
     def instructions(self) -> float:
@@ -56,7 +56,14 @@ class Side:
 
     @property
     def barriers(self) -> float:
-        return sum(count for address, count in self.executed.items() if is_barrier(self.image.instruction_at(address)))
+        return self.by_kind()["barrier"]
+
+    def by_kind(self) -> dict[str, float]:
+        totals = dict.fromkeys(KINDS, 0.0)
+        for address, count in self.executed.items():
+            in_cake = self.image.lines.find(address) is None  # only C has line numbers
+            totals[kind_of(self.image.instruction_at(address), in_cake)] += count
+        return totals
 
     def by_function(self) -> dict[str, float]:
         totals: dict[str, float] = {}
@@ -108,9 +115,10 @@ def measure(subject: Subject, cake: Cake, directory: Path) -> tuple[list[Measure
     compiler = choose_compiler(translation.glue_flags)
     if not compiler.is_clang:
         compiler = choose_compiler(translation.glue_flags, ["clang"])
-    program = load_program(translation.pancake, f"{translation.name}.pnk")
+    program = load_translated(translation)
     c, interface = build_c(subject.request.sources, compiler, directory / "c", traced=False)
-    pancake = build_pancake(translation, program, cake, interface, compiler, directory / "pancake", traced=False)
+    with traced_back(translation):
+        pancake = build_pancake(translation, program, cake, interface, compiler, directory / "pancake", traced=False)
     return [count(subject, c, pancake, interface, burst) for burst in BURSTS], translation.diagnostics
 
 
@@ -132,7 +140,7 @@ def count(subject: Subject, c: Image, pancake: Image, interface: Interface, burs
     for number in range(PACKETS // burst):
         pair.run(scenario.bench, f"round {number + 1} at burst {burst}")
 
-    result = Measurement(subject.name, burst, _side(c, blocks[0]), _side(pancake, blocks[1]))
+    result = Measurement(subject.name, burst, _side(pair.c.machine, blocks[0]), _side(pair.pancake.machine, blocks[1]))
     if not result.c.instructions:
         raise error("scenario", "the workload never calls the component", scenario.bench.location)
     if result.pancake.barriers < result.c.barriers:
@@ -141,28 +149,12 @@ def count(subject: Subject, c: Image, pancake: Image, interface: Interface, burs
     return result
 
 
-def _side(image: Image, blocks: Counter[tuple[int, int]]) -> Side:
+def _side(machine: Machine, blocks: Counter[tuple[int, int]]) -> Side:
+    image = machine.image
     excluded = {image.symbols[name] for name in (*image.outside, RETURN)}
     executed: Counter[int] = Counter()
     for (start, size), times in blocks.items():
         executed.update({address: times for address in range(start, start + size, 4) if address not in excluded})
-    return Side(image, {address: executed[address] / PACKETS for address in sorted(executed)})
-
-
-def disassemble(side: Side, directory: Path) -> list[tuple[int, float, str, str]]:
-    """Each instruction that ran: its address, its count for one packet, its routine and its text."""
-    tool = shutil.which("llvm-objdump") or shutil.which("aarch64-linux-gnu-objdump")
-    if tool is None:
-        raise ToolError("a profile needs llvm-objdump, which is not on PATH", "install llvm")
-    # cake writes its code as bytes, which are marked as data until their mapping symbols say otherwise.
-    listing = directory / "listing.elf"
-    listing.write_bytes(side.image.elf.replace(b"\0$d", b"\0$x"))
-    output = run_tool([tool, "-d", "--no-show-raw-insn", listing]).stdout.decode(errors="replace")
-    texts = {
-        int(address, 16): text for address, text in re.findall(r"^ *([0-9a-f]+):\s+(.*?)\s*(?://.*)?$", output, re.M)
-    }
-    rows = []
-    for address, times in side.executed.items():
-        routine = side.image.routine_at(address)
-        rows.append((address, times, routine.name if routine else "", " ".join(texts.get(address, "?").split())))
-    return rows
+    accesses = (step for step in machine.trace if isinstance(step, Access))
+    touched = {step.place: machine.memory.describe(step.address) for step in accesses if isinstance(step.place, int)}
+    return Side(image, {address: executed[address] / PACKETS for address in sorted(executed)}, touched)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import jinja2
 
+from c2pnk.harness.aarch64 import KINDS
 from c2pnk.harness.bench import BURSTS, Measurement
 
 TOTAL = "total"
@@ -24,6 +25,8 @@ class Row:
     pancake_functions: dict[str, float] = field(default_factory=dict)
     c_code: dict[str, int] = field(default_factory=dict)
     pancake_code: dict[str, int] = field(default_factory=dict)
+    c_kinds: dict[str, float] = field(default_factory=dict)
+    pancake_kinds: dict[str, float] = field(default_factory=dict)
 
     @property
     def ratio(self) -> float:
@@ -36,6 +39,7 @@ def as_row(measured: Measurement) -> Row:
     return Row(
         measured.component, measured.burst, c.instructions, pancake.instructions, sum(c_code.values()),
         sum(pancake_code.values()), c.by_function(), pancake.by_function(), c_code, pancake_code,
+        c.by_kind(), pancake.by_kind(),
     )  # fmt: skip
 
 
@@ -45,6 +49,8 @@ def totals(rows: list[Row]) -> list[Row]:
         Row(
             TOTAL, burst, sum(row.c for row in group), sum(row.pancake for row in group),
             sum(row.c_size for row in group), sum(row.pancake_size for row in group),
+            c_kinds={kind: sum(row.c_kinds[kind] for row in group) for kind in KINDS},
+            pancake_kinds={kind: sum(row.pancake_kinds[kind] for row in group) for kind in KINDS},
         )
         for burst, group in groups.items()
     ]  # fmt: skip

@@ -3,6 +3,7 @@
 import random
 import tempfile
 from collections import defaultdict
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from c2pnk.pipeline import translate
 from c2pnk.request import Request
 from c2pnk.toolchain.backend import Backend, StandIn
 from c2pnk.toolchain.cc import choose_compiler
+from c2pnk.toolchain.origins import load_translated, traced_back
 
 
 @dataclass(frozen=True)
@@ -55,19 +57,22 @@ class Comparison:
 def compare(request: Request, scenario: Scenario, backend: Backend, edited: Path | None = None) -> Comparison:
     """A difference is an `InputError` with the code `difference`.
 
-    `edited` is Pancake to use in place of the generated text. It was made for the heap layout of a plain
-    translation, so promises are then not checked.
+    Checking promises changes the code, so the scenario is played with the checks, and then on the translation as
+    it ships. `edited` is Pancake to use in place of the latter's generated text.
     """
-    translation = translate(replace(request, check_promises=edited is None))
-    text, file = (read_source(edited), str(edited)) if edited else (translation.pancake, f"{translation.name}.pnk")
-    program = load_program(text, file)
+    plain = translate(request)
+    checking = plain if edited else translate(replace(request, check_promises=True))
     backend = StandIn(checked=True, hosted=False) if isinstance(backend, StandIn) else backend
-    compiler = choose_compiler(translation.glue_flags)
+    compiler = choose_compiler(plain.glue_flags)
+    sources = {normalise(source).path for source in request.sources}
     with tempfile.TemporaryDirectory(prefix="c2pnk-") as scratch:
         c, interface = build_c(request.sources, compiler, Path(scratch) / "c", traced=True)
-        pancake = build_pancake(translation, program, backend, interface, compiler, Path(scratch), traced=True)
-    result = play(scenario, c, pancake, interface, {normalise(source).path for source in request.sources})
-    return replace(result, diagnostics=(*translation.diagnostics, *(program.warnings if edited else ())))
+        for translation in {(each.pancake, each.glue): each for each in (checking, plain)}.values():
+            program = load_program(read_source(edited), str(edited)) if edited else load_translated(translation)
+            with nullcontext() if edited else traced_back(translation):
+                pancake = build_pancake(translation, program, backend, interface, compiler, Path(scratch), traced=True)
+                result = play(scenario, c, pancake, interface, sources)
+    return replace(result, diagnostics=(*plain.diagnostics, *(program.warnings if edited else ())))
 
 
 def play(scenario: Scenario, c: Image, pancake: Image, interface: Interface, sources: set[Path]) -> Comparison:

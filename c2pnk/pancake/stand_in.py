@@ -7,7 +7,7 @@ together with runtime/stand_in.c, and PNK_CHECKED chooses the checked mode.
 from pathlib import Path
 
 from c2pnk.pancake import calls, tree
-from c2pnk.pancake.check import Program
+from c2pnk.pancake.check import Program, Provenance
 from c2pnk.pancake.check_expressions import ADD_WITH_CARRY
 from c2pnk.pancake.stand_in_expressions import ExpressionWriter, Words
 
@@ -26,11 +26,17 @@ def _c_string(text: str) -> str:
     return '"' + "".join(chr(b) if chr(b).isalnum() and b < 128 else f"\\{b:03o}" for b in data) + '"'
 
 
+def _note(made: Provenance) -> str:
+    text = f"{made.source or 'c2pnk'}: note: in the generated function '{made.function}'"
+    return f"{{{made.line}, {_c_string(text)}}}, "
+
+
 class _Writer(ExpressionWriter):
     def __init__(self, program: Program) -> None:
         super().__init__(program.shapes)
         self.files[program.file] = 0
         self.declarations = program.declarations
+        self.provenance = program.provenance
         self.functions = {node.name: node for node in program.declarations if isinstance(node, tree.Function)}
         # C promises no tail calls, so those that can repeat without end go through a trampoline.
         self.bouncing = calls.on_cycles({name: calls.tail_callees(f) for name, f in self.functions.items()})
@@ -50,6 +56,7 @@ class _Writer(ExpressionWriter):
                 "/* Made by c2pnk's stand-in back end, which is not verified. */",
                 '#include "stand_in.h"',
                 f"const char *const pnk_files[] = {{{', '.join(map(_c_string, self.files))}}};",
+                f"const struct pnk_note pnk_notes[] = {{{''.join(map(_note, reversed(self.provenance)))}{{0, 0}}}};",
                 f"const word pnk_global_words = {len(global_words)};",
                 f"static word passed[{self.passed_words}]; /* results, exceptions and a trampoline's arguments */",
                 *(f"static word {word};" for word in global_words),

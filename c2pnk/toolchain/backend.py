@@ -9,7 +9,7 @@ from c2pnk.diagnostics import ToolError
 from c2pnk.pancake import stand_in
 from c2pnk.pancake.check import Program
 from c2pnk.target import Target
-from c2pnk.toolchain.cake import WHERE_TO_GET, compile_to_assembly, find_cake
+from c2pnk.toolchain.cake import WHERE_TO_GET, compile_program, find_cake
 from c2pnk.toolchain.cc import Compiler, machine_flags
 
 
@@ -22,7 +22,7 @@ class Cake:
         self, program: Program, target: Target, compiler: Compiler, flags: Sequence[str], directory: Path
     ) -> list[Path]:
         source = directory / "pancake.S"
-        source.write_bytes(compile_to_assembly(self.path, program.expanded, program.file, target)[0])
+        source.write_bytes(compile_program(self.path, program, target))
         return [compiler.compile(source, machine_flags(flags), directory / "pancake.o")]
 
 

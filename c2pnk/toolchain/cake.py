@@ -1,10 +1,14 @@
 """The real Pancake compiler."""
 
 import os
+import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
-from c2pnk.diagnostics import Location, ToolError, error
+from c2pnk.diagnostics import InputError, Location, ToolError, error
+from c2pnk.pancake import tree
+from c2pnk.pancake.check import Program
 from c2pnk.target import Target
 from c2pnk.toolchain.process import messages, run_tool
 
@@ -12,6 +16,7 @@ WHERE_TO_GET = "get CakeML v3400 or later from https://cakeml.org/download, and 
 
 # Without this note a linker makes the whole program's stack executable.
 _STACK_NOTE = b'\n     .section .note.GNU-stack,"",%progbits\n'
+_LINE = re.compile(r"### ERROR.*?(?: at line (\d+)|^AT \((\d+):)", re.DOTALL | re.MULTILINE)
 
 
 def find_cake(given: Path | None = None) -> Path | None:
@@ -21,6 +26,26 @@ def find_cake(given: Path | None = None) -> Path | None:
     if named and found is None:
         raise ToolError(f"{'--cake' if given else 'PANCAKE_COMPILER'} names {named}, which is no program", WHERE_TO_GET)
     return Path(found).absolute() if found else None
+
+
+def compile_program(cake: Path, program: Program, target: Target) -> bytes:
+    """As `compile_to_assembly`, with an error placed in the program as it was written."""
+    try:
+        return compile_to_assembly(cake, program.expanded, program.file, target)[0]
+    except InputError as failure:
+        raise InputError(replace(d, location=_place(d.text, program)) for d in failure.diagnostics) from None
+
+
+def _place(message: str, program: Program) -> Location:
+    """cake counts the lines of the expanded text, and for a parse error gives the one below."""
+    lines = program.expanded.split(b"\n")
+    if found := _LINE.search(message):
+        above = lines[: min(max(int(found[1]) - 1 if found[1] else int(found[2]), 1), len(lines)) - 1]
+        indent = len(lines[len(above)]) - len(lines[len(above)].lstrip())
+        return program.locate(sum(len(line) + 1 for line in above) + indent, "")
+    names = re.findall(r"\bfunction (\w+)", message)
+    functions = {node.name: node.location for node in program.declarations if isinstance(node, tree.Function)}
+    return next(filter(None, map(functions.get, reversed(names))), Location(program.file))
 
 
 def compile_to_assembly(cake: Path, expanded: bytes, file: str, target: Target) -> tuple[bytes, str]:

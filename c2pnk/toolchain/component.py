@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from c2pnk.files import write_all, write_files
-from c2pnk.pancake.check import load_program
 from c2pnk.request import Translation
 from c2pnk.toolchain.backend import Backend
 from c2pnk.toolchain.cc import Compiler, choose_compiler
+from c2pnk.toolchain.origins import load_translated, traced_back
 
 
 def build_object(
@@ -29,10 +29,11 @@ def object_code(translation: Translation, backend: Backend, compiler: Sequence[s
 
 def build_parts(translation: Translation, backend: Backend, compiler: Compiler, directory: Path) -> list[Path]:
     """The objects of the glue and of the Pancake, built in `directory`."""
-    program = load_program(translation.pancake, f"{translation.name}.pnk")
+    program = load_translated(translation)
     flags = [*translation.glue_flags, f"-ffile-prefix-map={directory}/=", "-fno-lto"]
-    glue = compiler.compile(write_glue(translation, directory), flags, directory / "glue.o")
-    return [glue, *backend.build(program, translation.target, compiler, flags, directory)]
+    with traced_back(translation):
+        glue = compiler.compile(write_glue(translation, directory), flags, directory / "glue.o")
+        return [glue, *backend.build(program, translation.target, compiler, flags, directory)]
 
 
 def write_glue(translation: Translation, directory: Path) -> Path:

@@ -23,6 +23,7 @@ from c2pnk.toolchain.cc import Compiler, machine_flags
 from c2pnk.toolchain.component import write_glue
 
 RETURN = "c2pnk_return"  # where a call into the component ends
+IDLE = "c2pnk_idle"  # does nothing
 STOP = "c2pnk_stop"
 ASSEMBLY = "c2pnk_asm"
 
@@ -130,7 +131,7 @@ def _link(
     undefined = undefined_symbols(objects)
     helpers = set(filter(_COMPILER_HELPER.fullmatch, undefined))
     outside = (undefined - helpers - externs.keys()) | {STOP}
-    lines = [".text", ".p2align 4", *(f".globl {name}\n{name}: ret" for name in [RETURN, *sorted(outside)])]
+    lines = [".text", ".p2align 4", *(f".globl {name}\n{name}: ret" for name in [RETURN, IDLE, *sorted(outside)])]
     lines += [f".globl {name}\n.set {name}, {address}" for name, address in externs.items()]
     stubs = directory / "outside.s"
     stubs.write_text("\n".join([*lines, '.section .note.GNU-stack,"",%progbits', ""]))

@@ -9,7 +9,7 @@ import unicorn
 from c2pnk.diagnostics import Location
 from c2pnk.harness.emulator import addresses
 from c2pnk.harness.emulator.architectures import ARCHITECTURES, SYSCALL_INSTRUCTION
-from c2pnk.harness.emulator.build import RETURN, Interface
+from c2pnk.harness.emulator.build import IDLE, RETURN, Interface
 from c2pnk.harness.emulator.image import Image
 from c2pnk.harness.emulator.memory import Memory
 from c2pnk.harness.emulator.trace import Access, Milestone, Place, Step, Stopped
@@ -116,7 +116,7 @@ class Machine:
     def record_coverage(self, blocks: set[tuple[int, int]]) -> None:
         """A block is translated just before it first runs, which is far rarer than its running."""
         self._engine.hook_add(unicorn.UC_HOOK_EDGE_GENERATED, lambda _, block, *__: blocks.add((block.pc, block.size)))
-        self.call(self.image.symbols[min(self.image.outside)])  # the very first block is not reported
+        self.call(self.image.symbols[IDLE])  # the very first block is not reported
 
     def count_blocks(self, counts: Counter[tuple[int, int]]) -> None:
         self._engine.hook_add(unicorn.UC_HOOK_BLOCK, lambda _, address, size, __: counts.update([(address, size)]))

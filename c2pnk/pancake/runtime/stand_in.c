@@ -189,6 +189,11 @@ void pnk_stop(const char *file, word line, word column, const char *what)
 {
     fflush(NULL);
     fprintf(stderr, "%s:%lu:%lu: error: undefined in Pancake: %s [undefined]\n", file, line, column, what);
+    const struct pnk_note *note = pnk_notes;
+    while (note->first_line > line)
+        note++;
+    if (note->text)
+        fprintf(stderr, "%s\n", note->text);
     _Exit(125);
 }
 #endif

@@ -1,0 +1,76 @@
+"""Tracing a place in the generated Pancake or glue back to the user's C."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from c2pnk.diagnostics import Diagnostic, InputError, Location
+from c2pnk.pancake.check import Program, Provenance, load_program
+from c2pnk.request import Translation
+
+_MARK = re.compile(r"//.*\(([^()]+):(\d+)\)\s*")
+_FUNCTION = re.compile(r"(?:inline )?(?:export )?fun .*?(\w+) ?\(")
+
+
+def load_translated(translation: Translation) -> Program:
+    """The checked Pancake, which knows the C behind each of its functions."""
+    with traced_back(translation):
+        program = load_program(translation.pancake, f"{translation.name}.pnk")
+    return replace(program, provenance=_provenance(translation))
+
+
+@contextmanager
+def traced_back(translation: Translation) -> Iterator[None]:
+    """Move the errors of the tools that build `translation` to the C that they stem from."""
+    try:
+        yield
+    except InputError as failure:
+        raise InputError(_moved(diagnostic, translation) for diagnostic in failure.diagnostics) from None
+
+
+def _source_named(name: str, translation: Translation) -> str:
+    """The output holds no absolute path, so it names a file by the end of its path."""
+    if Path(name).is_absolute():
+        return name
+    parts = tuple(part for part in Path(name).parts if part != "..")
+    return next((str(path) for path in translation.dependencies if path.parts[-len(parts) :] == parts), name)
+
+
+def _provenance(translation: Translation) -> tuple[Provenance, ...]:
+    """A comment above each translated function ends with its place in the C, as in `(ring.c:12)`."""
+    found, source = [], None
+    for number, line in enumerate(translation.pancake.split("\n"), 1):
+        if mark := _MARK.fullmatch(line):
+            source = Location(_source_named(mark[1], translation), int(mark[2]), 1)
+        elif function := _FUNCTION.match(line):
+            found.append(Provenance(number, function[1], source))
+            source = None
+        elif not line:
+            source = None
+    return tuple(found)
+
+
+def _moved(diagnostic: Diagnostic, translation: Translation) -> Diagnostic:
+    notes = []
+    for place, note in diagnostic.notes:
+        source, quotation = _in_source(place, translation)
+        notes.append((source or Location(Path(place.file).name), note + quotation))
+    if diagnostic.location is None:
+        return replace(diagnostic, notes=tuple(notes))
+    source, quotation = _in_source(diagnostic.location, translation)
+    remedy = "this may be a fault in c2pnk; please report it with the input" if quotation else diagnostic.remedy
+    return replace(diagnostic, text=diagnostic.text + quotation, location=source, remedy=remedy, notes=tuple(notes))
+
+
+def _in_source(at: Location, translation: Translation) -> tuple[Location | None, str]:
+    """The place in the C, and the generated line if `at` names one, since that file is not on disk to be shown."""
+    name = Path(at.file).name
+    if name not in translation.files():
+        return replace(at, file=_source_named(at.file, translation)), ""
+    quotation = f"\n  in the generated {name}"
+    if lines := translation.files()[name].split("\n")[at.line - 1 : at.line]:
+        quotation += f", line {at.line}: {lines[0].strip()}"
+    above = [made for made in _provenance(translation) if made.line <= at.line] if name.endswith(".pnk") else []
+    return above[-1].source if above else None, quotation
