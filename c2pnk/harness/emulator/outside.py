@@ -82,8 +82,9 @@ class _Outside:
         self.machine.trace.append(Milestone(text, self.machine.caller()))
 
     def _move(self) -> int:
-        self.machine.write_for_caller(self.argument(0), self.machine.read_for_caller(*map(self.argument, (1, 2))))
-        return self.argument(0)
+        destination, source, size = map(self.argument, range(3))
+        self.machine.write_for_caller(destination, self.machine.read_for_caller(source, size))
+        return destination
 
     def _fill(self) -> int:
         address, byte, size = map(self.argument, range(3))

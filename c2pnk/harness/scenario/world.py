@@ -58,7 +58,8 @@ class World:
 
     def run(self, script: Script) -> list[Step]:
         """What the component did. If it stopped, that is the last step. A fault in the script is an `InputError`."""
-        self.machine.trace = trace = []
+        trace: list[Step] = []
+        self.machine.trace = trace
         self._iterations = 0
         try:
             exec(script.code, self.names)
