@@ -157,6 +157,16 @@ def test_a_function_that_a_library_calls_back_stays_in_c(tmp_path, linker):
     assert output_of(tmp_path / "program") == "103 Pancake"
 
 
+def test_warnings_from_the_links_are_data_and_obey_the_warning_options(tmp_path):
+    write(tmp_path, {"a.c": "volatile double d; int f(void) { return d * d; } int main(void) { return f(); }"})
+    command = ("--translate", "a.c", "--", "cc", "a.c")
+    found = json.loads(build(tmp_path, "--format", "json", *command).stdout)["diagnostics"]
+    (warning,) = [diagnostic for diagnostic in found if diagnostic["severity"] == "warning"]
+    assert (Path(warning["file"]).name, warning["line"]) == ("a.c", 1)
+    assert "warning" not in build(tmp_path, f"-Wno-{warning['code']}", *command).stderr
+    assert f"error: {warning['message']}" in build(tmp_path, "-Werror", *command, status=1).stderr
+
+
 @pytest.mark.parametrize("linker", LINKERS)
 def test_a_member_of_a_library_is_translated(tmp_path, linker):
     component = 'const char *name(void); int main(void) { printf("%s %s", LANGUAGE, name()); }'

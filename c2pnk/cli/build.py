@@ -10,6 +10,7 @@ import click
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import backend_options, backend_remarks
 from c2pnk.cli.options import DashesCommand, after_dashes, level_option
+from c2pnk.cli.warning_options import adjusted
 from c2pnk.intercept import session
 from c2pnk.intercept.journal import Linked
 from c2pnk.intercept.plan import Glob, Plan
@@ -70,9 +71,10 @@ def command(
         for linked in result.linked
     ]
     text = "\n".join(_summary(linked, backend) for linked in result.linked)
-    remarks = backend_remarks(backend) if result.linked else []
-    output.finish({"ok": not result.errors, "backend": backend.name, "rows": rows}, text, [*result.errors, *remarks])
-    click.get_current_context().exit(1 if result.errors else 0)
+    diagnostics = adjusted([*result.diagnostics, *(backend_remarks(backend) if result.linked else [])])
+    ok = not any(diagnostic.severity == "error" for diagnostic in diagnostics)
+    output.finish({"ok": ok, "backend": backend.name, "rows": rows}, text, diagnostics)
+    click.get_current_context().exit(0 if ok else 1)
 
 
 def _summary(linked: Linked, backend: Backend) -> str:

@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from c2pnk.cli import output
+from c2pnk.cli import failures, output
 from c2pnk.cli.backend_options import backend_options
 from c2pnk.cli.microkit_options import config_option, sdk_option
 from c2pnk.cli.options import level_option
 from c2pnk.cli.progress import progress
+from c2pnk.cli.warning_options import adjusted
 from c2pnk.corpus.components import bundled_components, is_selected, upstream_components
 from c2pnk.corpus.survey import Row, survey
 from c2pnk.toolchain.backend import Backend, Cake
@@ -46,8 +47,8 @@ def command(
 
     finished = {}
     with progress(len(components)) as advance:
-        for row in survey(components, level, backend, jobs):
-            finished[row.name] = row
+        for row in survey(components, level, backend, jobs, failures.explain):
+            finished[row.name] = replace(row, diagnostics=tuple(adjusted(row.diagnostics)))
             advance(row.name, 1)
     rows = [finished[component.name] for component in components]
 
@@ -60,7 +61,7 @@ def command(
 
 
 def _as_data(row: Row) -> dict[str, Any]:
-    return {**asdict(row), "diagnostics": [output.as_data(diagnostic) for diagnostic in row.diagnostics]}
+    return {**asdict(row), "ok": row.ok, "diagnostics": [output.as_data(diagnostic) for diagnostic in row.diagnostics]}
 
 
 def _table(rows: Sequence[Row]) -> str:

@@ -60,6 +60,8 @@ def command(
     with progress(len(translated) + images.OTHER_STEPS) as advance:
         identity = system.Identity(ip, mac, port)
         server = images.build(found, identity, translated, level, backend, lambda step: advance(step, 1))
+    diagnostics = [*server.diagnostics, *backend_remarks(backend)]
+    output.stop_if_fatal(diagnostics)
     write_all(directory, server.files)
     text = (
         f"{directory / 'c.img'}: all in C\n"
@@ -67,4 +69,4 @@ def command(
         f"both answer at {ip}, UDP port {port}"
     )
     result = {"ok": True, "files": [str(directory / name) for name in server.files], "manifest": server.manifest}
-    output.finish(result, text, [*server.diagnostics, *backend_remarks(backend)])
+    output.finish(result, text, diagnostics)

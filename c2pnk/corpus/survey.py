@@ -2,20 +2,24 @@
 
 import multiprocessing
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from c2pnk import pipeline
 from c2pnk.corpus.components import Component
-from c2pnk.diagnostics import Diagnostic, InputError, Location, ToolError, error
-from c2pnk.pancake.check import load_program
+from c2pnk.diagnostics import Diagnostic, Location, ToolError, error
+from c2pnk.pancake.check import Program
 from c2pnk.request import Translation
 from c2pnk.toolchain.backend import Backend, Cake
 from c2pnk.toolchain.cake import compile_to_assembly
 from c2pnk.toolchain.cc import choose_compiler
 from c2pnk.toolchain.component import write_glue
+from c2pnk.toolchain.origins import load_translated, traced_back
+
+# Gives the diagnostics and the exit status for an exception.
+Explain = Callable[[Exception], tuple[tuple[Diagnostic, ...], int]]
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,6 @@ class Row:
     name: str
     origin: str
     architecture: str
-    ok: bool = False
     c_lines: int = 0
     pancake_lines: int = 0
     functions_translated: int = 0
@@ -32,34 +35,40 @@ class Row:
     compiled_by_cake: bool = False
     diagnostics: tuple[Diagnostic, ...] = ()
 
+    @property
+    def ok(self) -> bool:
+        return not any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
 
-def survey(components: Sequence[Component], level: int, backend: Backend, jobs: int) -> Iterator[Row]:
+
+def survey(components: Sequence[Component], level: int, backend: Backend, jobs: int, explain: Explain) -> Iterator[Row]:
     """A row for each component, as each is finished."""
     # A progress bar has a thread, and a process with threads is not safe to fork.
     pool = ProcessPoolExecutor(min(jobs, len(components)), multiprocessing.get_context("spawn"))
     try:
-        for future in as_completed([pool.submit(examine, component, level, backend) for component in components]):
+        futures = [pool.submit(examine, component, level, backend, explain) for component in components]
+        for future in as_completed(futures):
             yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def examine(component: Component, level: int, backend: Backend) -> Row:
+def examine(component: Component, level: int, backend: Backend, explain: Explain) -> Row:
     row = Row(component.name, component.origin, component.architecture)
     try:
         translation = pipeline.translate(replace(component.request, level=level))
         row = _with_counts(row, translation)
+        program = load_translated(translation)
         if isinstance(backend, Cake):
-            _compile(translation, backend)
+            with traced_back(translation):
+                _compile(translation, program, backend)
             row = replace(row, compiled_by_cake=True)
-    except InputError as failure:
-        return replace(row, diagnostics=(*row.diagnostics, *failure.diagnostics))
     except ToolError:
         raise
     except Exception as failure:  # one component's crash must not hide the results of the others
         where = Location(str(component.request.sources[0].path))
-        return replace(row, diagnostics=(Diagnostic("error", "internal", f"c2pnk failed: {failure!r}", where),))
-    return replace(row, ok=not any(diagnostic.severity == "error" for diagnostic in row.diagnostics))
+        found = (replace(diagnostic, location=diagnostic.location or where) for diagnostic in explain(failure)[0])
+        return replace(row, diagnostics=(*row.diagnostics, *found))
+    return row
 
 
 def _with_counts(row: Row, translation: Translation) -> Row:
@@ -80,8 +89,7 @@ def _with_counts(row: Row, translation: Translation) -> Row:
     )
 
 
-def _compile(translation: Translation, cake: Cake) -> None:
-    program = load_program(translation.pancake, f"{translation.name}.pnk")
+def _compile(translation: Translation, program: Program, cake: Cake) -> None:
     _, warnings = compile_to_assembly(cake.path, program.expanded, program.file, translation.target)
     if warnings:
         raise error("cake", f"cake warns: {warnings}", Location(program.file))

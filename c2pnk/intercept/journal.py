@@ -8,10 +8,12 @@ import hashlib
 import json
 import pickle
 import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from c2pnk.diagnostics import Diagnostic
 from c2pnk.files import write_all
 from c2pnk.intercept.plan import Plan
 from c2pnk.request import Source
@@ -45,6 +47,13 @@ class Failed:
 
 
 @dataclass(frozen=True)
+class Findings:
+    """Diagnostics, held until the build ends so that they are not lost among the output of parallel jobs."""
+
+    diagnostics: tuple[Diagnostic, ...]
+
+
+@dataclass(frozen=True)
 class Journal:
     """A directory that only this user can reach, which is what makes pickles safe in it."""
 
@@ -54,11 +63,20 @@ class Journal:
     def shims(self) -> Path:
         return self.directory / "bin"
 
-    def add(self, entry: Plan | Linked | Failed) -> None:
+    def add(self, entry: Plan | Linked | Failed | Findings) -> None:
         write_all(self.directory / type(entry).__name__, {f"{uuid.uuid4().hex}.entry": pickle.dumps(entry)})
 
     def entries(self, kind: type[_Entry]) -> list[_Entry]:
         return [pickle.loads(file.read_bytes()) for file in (self.directory / kind.__name__).glob("*.entry")]
+
+    def report(self, diagnostics: Iterable[Diagnostic]) -> None:
+        if found := tuple(diagnostics):
+            self.add(Findings(found))
+
+    def diagnostics(self) -> list[Diagnostic]:
+        """Each once, in an order that does not depend on which job finished first."""
+        groups = sorted(self.entries(Findings), key=repr)
+        return list(dict.fromkeys(diagnostic for group in groups for diagnostic in group.diagnostics))
 
     def add_object(self, file: Path, compiled: Compiled, selected: bool) -> None:
         digest = _digest(file.read_bytes())

@@ -2,7 +2,7 @@
 
 import re
 import subprocess
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -23,12 +23,10 @@ class _Object:
     content: bytes
 
 
-def link(
-    journal: Journal, plan: Plan, line: CommandLine, work: Path, show: Callable[[Iterable[Diagnostic]], None]
-) -> int | None:
+def link(journal: Journal, plan: Plan, line: CommandLine, work: Path) -> int | None:
     """The linker's exit status, or None if the link has nothing to translate and has not been run."""
     program = Path(line.output or "a.out")
-    show(_unknown_objects(journal, plan, line))
+    journal.report(_unknown_objects(journal, plan, line))
     ours = dict(_direct_objects(journal, plan, line))
     if not ours and not journal.entries(Compiled):
         return None
@@ -42,18 +40,18 @@ def link(
     defined = _definitions(ours)
     _refuse_what_cannot_be_kept(line, defined, program)
     needs = boundary.find(trial, ours.keys(), defined)
-    show(_call_back_warnings(needs, program))
+    journal.report(_call_back_warnings(needs, program))
 
     sources = tuple(dict.fromkeys(found.compiled.source for found in ours.values()))
     request = plan.request(re.sub(r"\W", "_", program.stem, flags=re.ASCII), sources)
     request = replace(request, exports=needs.exports, shared=needs.shared, keep_in_c=needs.keep_in_c)
     translation = pipeline.translate(request)
-    show(translation.diagnostics)
+    journal.report(translation.diagnostics)
     translated = work / f"{request.name}.pnk.o"
     build_object(translation, plan.backend, translated, [next(iter(ours.values())).compiled.compiler])
     _require_symbols(translated, needs, program)
     if plan.keep:
-        write_all(plan.keep, translation.files())
+        write_all(plan.keep, translation.files(), translation.dependencies)
 
     status = subprocess.call(line.rewritten(_swaps(line, ours, translated), str(program)), close_fds=False)
     if status == 0:

@@ -29,7 +29,7 @@ _NOT_SEEN = (
 @dataclass(frozen=True)
 class Result:
     linked: tuple[Linked, ...]
-    errors: tuple[Diagnostic, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
 
 def run(plan: Plan, command: Sequence[str], stdout: IO[str] | None = None) -> Result:
@@ -42,11 +42,12 @@ def run(plan: Plan, command: Sequence[str], stdout: IO[str] | None = None) -> Re
         linked = sorted(journal.entries(Linked), key=lambda entry: entry.program)
         errors = [
             Diagnostic("error", "build", "could not be linked with its translation", Location(str(failed.program)))
-            for failed in journal.entries(Failed)
+            for failed in sorted(journal.entries(Failed), key=lambda entry: entry.program)
         ]
         if status:
             errors.append(Diagnostic("error", "build", f"'{command[0]}' failed with status {status}"))
-        return Result(tuple(linked), tuple(errors or _unused_globs(plan, journal.entries(Compiled), linked)))
+        errors = errors or list(_unused_globs(plan, journal.entries(Compiled), linked))
+        return Result(tuple(linked), (*journal.diagnostics(), *errors))
 
 
 def _environment(journal: Journal) -> dict[str, str]:

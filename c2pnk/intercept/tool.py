@@ -3,11 +3,10 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from c2pnk.compile_database import flags_of
-from c2pnk.diagnostics import Diagnostic
 from c2pnk.intercept import command_line
 from c2pnk.intercept.command_line import CommandLine
 from c2pnk.intercept.journal import Compiled, Failed, Journal
@@ -15,7 +14,7 @@ from c2pnk.intercept.plan import Plan
 from c2pnk.request import Source
 
 
-def run(journal: Journal, tool: str, words: Sequence[str], show: Callable[[Iterable[Diagnostic]], None]) -> int:
+def run(journal: Journal, tool: str, words: Sequence[str]) -> int:
     """Do what the tool would, with translated objects in its links, and return its exit status."""
     # What the tool runs in turn, and what we run ourselves, is not part of the user's build.
     os.environ["PATH"] = os.pathsep.join(entry for entry in os.get_exec_path() if entry != str(journal.shims))
@@ -23,7 +22,7 @@ def run(journal: Journal, tool: str, words: Sequence[str], show: Callable[[Itera
     line = command_line.parse(tool, words)
     if line.action == "link":
         try:
-            status = _link(journal, plan, line, show)
+            status = _link(journal, plan, line)
         except BaseException:
             journal.add(Failed(Path(line.output or "a.out").absolute()))
             raise
@@ -50,7 +49,7 @@ def _record(journal: Journal, plan: Plan, line: CommandLine, name: str, output: 
         journal.add_object(output, compiled, plan.selects(path))
 
 
-def _link(journal: Journal, plan: Plan, line: CommandLine, show: Callable[[Iterable[Diagnostic]], None]) -> int | None:
+def _link(journal: Journal, plan: Plan, line: CommandLine) -> int | None:
     """None if this link has nothing to translate."""
     from c2pnk.intercept import relink  # a compilation need not pay for loading the translator
 
@@ -66,4 +65,4 @@ def _link(journal: Journal, plan: Plan, line: CommandLine, show: Callable[[Itera
                 _record(journal, plan, line, source, output)
                 objects[source] = [str(output)]
         tool, *words = line.rewritten(objects, line.output or "a.out")
-        return relink.link(journal, plan, command_line.parse(tool, words), work, show)
+        return relink.link(journal, plan, command_line.parse(tool, words), work)
