@@ -27,6 +27,7 @@ class Machine:
         self.before_read: dict[int, Callable[[], object]] = {}
         self.after_write: dict[int, Callable[[int, int], object]] = {}
         self._written: Access | None = None
+        self._fault: Stopped | None = None
         self._running = False
 
         self._abi = ARCHITECTURES[image.architecture]
@@ -63,11 +64,11 @@ class Machine:
         engine.reg_write(abi.sp, stack)
         for register, value in zip(abi.arguments, arguments, strict=False):
             engine.reg_write(register, value & WORD_MASK)
-        self._running = True
+        self._running, self._fault = True, None
         try:
             engine.emu_start(address, end, count=self.step_limit)
         except unicorn.UcError as failure:
-            raise Stopped(f"traps: {failure}", self.place()) from None
+            raise self._fault or Stopped(f"traps: {failure}", self.place()) from None
         finally:
             self._running = False
         self.settle()
@@ -176,7 +177,8 @@ class Machine:
             raise Stopped(str(stop), place) from None
 
     def _unmapped(self, _engine: Any, _kind: int, address: int, *_: Any) -> None:
-        raise Stopped(f"touches {address:#x}, which is in no region", self.place())
+        """unicorn raises an error of its own next, which would hide one from here."""
+        self._fault = Stopped(f"touches {address:#x}, which is in no region", self.place())
 
     def _exception(self, _engine: Any, number: int, _data: None) -> None:
         if number != self._abi.system_call_exception:

@@ -1,5 +1,6 @@
 """Reading a scenario file. docs/compare.md describes the format."""
 
+import codecs
 import difflib
 import re
 import tomllib
@@ -50,10 +51,17 @@ def load_scenario(path: Path) -> Scenario:
     return scenario
 
 
+def _decode(data: bytes) -> str:
+    try:
+        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeDecodeError:
+        return data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+
+
 class _File:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.text = path.read_text(encoding="utf-8-sig", errors="replace")
+        self.text = _decode(path.read_bytes()).replace("\r\n", "\n")
         try:
             self.table = tomllib.loads(self.text)
         except tomllib.TOMLDecodeError as failure:
@@ -61,6 +69,8 @@ class _File:
             where = Location(str(path), int(place[1]), int(place[2])) if place else Location(str(path))
             text = str(failure)[: place.start() if place else None]
             raise error("scenario", f"this is not TOML: {text}", where) from None
+        except RecursionError:
+            raise error("scenario", "this is nested too deep", Location(str(path))) from None
 
     def extend(self, scenario: Scenario, read: list[Path]) -> Scenario:
         """Add this file's includes and then itself. A file that has been `read` is not added again."""

@@ -52,6 +52,8 @@ def compile_script(text: str, at: Location) -> Script:
             raise error("scenario", f"a script cannot use Python's {type(node).__name__}", where, _REMEDY)
     try:
         return Script(compile(ast.fix_missing_locations(_Confine().visit(module)), at.file, "exec"), at)
+    except RecursionError:
+        raise error("scenario", "this script cannot be read", at, "split up its longest expression") from None
     except SyntaxError as failure:
         raise error(
             "scenario", failure.msg, Location(at.file, failure.lineno or at.line, failure.offset or 1)
