@@ -85,7 +85,7 @@ def bulk(cx: Context, node: Node, name: str, operands: list[Node], wanted: bool)
         arguments = (cx.once(arguments[0]), *arguments[1:])
     result = None if writes else cx.variable(f"{name}_result", result_type)
     types = [WORD if role == "n" else Pointer(VOID) for role in roles]
-    library = Wrapper(name, wrappers.call_code(f"__builtin_{name}", types, VOID if writes else result_type), "call")
+    library = Wrapper(name, wrappers.call_code(f"__builtin_{name}", types, VOID if writes else result_type), "call", results=int(not writes))
     cx.emit(Bulk(result, name, arguments, node.location, library))
     return result or arguments[0]
 

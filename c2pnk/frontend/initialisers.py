@@ -11,7 +11,7 @@ from c2pnk.frontend.places import Memory
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Address, CodeAddress, Const, Expr, Origin
 from c2pnk.ir.symbols import Object
-from c2pnk.ir.types import Array, Field, Int, Int128, Opaque, Record, Type, Void, as_int, is_aggregate, is_scalar
+from c2pnk.ir.types import Array, Field, Int, Int128, Opaque, Record, Type, Void, as_int, chunks, is_aggregate, is_scalar
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,7 +196,7 @@ def initialise(cx: Context, target: Memory, node: Node) -> None:
             place = places.member(target.part(part.offset - member.offset, record), record, member)
         if isinstance(part.type, Array):
             data = _string(cx, item, part.type)
-            for offset, size in places.chunks(len(data), place.align):
+            for offset, size in chunks(len(data), place.align):
                 word = int.from_bytes(data[offset : offset + size], "little")
                 places.write(cx, place.part(offset, Int(size * 8, False)), build.const(word))
         elif not is_scalar(part.type):
@@ -246,7 +246,7 @@ def _lay_out(cx: Context, whole: _Part, node: Node, data: bytearray, pointers: l
             value = walk.bottom_up(lambda e: e.operand if isinstance(e, Origin) else e)(value)
             base, offset = build.split_offset(value)
             number = build.value_of(value) or 0
-            if isinstance(base, Address | CodeAddress) and end - first == 64:
+            if isinstance(base, Address | CodeAddress) and end - first == 64 and not first % 64:
                 pointers.append((part.offset, 8, build.binary("+", base, Const(offset))))
             elif build.value_of(value) is None:
                 raise Unsupported(item, "a static initialiser that is not a plain constant")

@@ -58,6 +58,7 @@ def load(request: Request) -> Component:
         symbols.declared_locally,
         (*units[0].flags.arguments, *dict.fromkeys(extra_search + extra_maps)),
         sum(len(unit.text(unit.file).splitlines()) for unit in units),
+        (*dict.fromkeys(file for unit in units for file in unit.files()), *request.annotations),
         (*dict.fromkeys(w for unit in units for w in unit.warnings), *diagnostics),
     )
 

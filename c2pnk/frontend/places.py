@@ -9,7 +9,7 @@ from c2pnk.frontend.types import has_volatile_member
 from c2pnk.ir import build, wrappers
 from c2pnk.ir.nodes import Access, Address, Barrier, Bulk, Const, Expr, Foreign, Load, Read, Store, Var
 from c2pnk.ir.symbols import Object
-from c2pnk.ir.types import BOOL, WORD, Field, Int, Promise, Record, Type, as_int, name_at
+from c2pnk.ir.types import BOOL, WORD, Field, Int, Promise, Record, Type, as_int, chunks, name_at
 
 # Beyond this many loads and stores, a copy or a clear is a loop.
 _MOST_PIECES = 16
@@ -156,16 +156,6 @@ def _write_bits(cx: Context, place: Memory, bits: Bits, value: Expr) -> None:
         if count < piece.type.size * 8:
             part = build.insert_bits(read(cx, piece), in_piece, count, part)
         write(cx, piece, part)
-
-
-def chunks(size: int, align: int) -> list[tuple[int, int]]:
-    """The widest aligned accesses that cover `size` bytes, each an offset and a size."""
-    found, offset = [], 0
-    while offset < size:
-        width = next(w for w in (8, 4, 2, 1) if w <= align and offset + w <= size)
-        found.append((offset, width))
-        offset += width
-    return found
 
 
 def _chunk(place: Memory, offset: int, size: int) -> Memory:

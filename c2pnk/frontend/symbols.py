@@ -224,20 +224,36 @@ class Symbols:
                     text = f"it uses {failure.what}"
                     symbol.failure = Diagnostic("warning", "untranslatable", text, failure.location)
                     symbol.has_statics = False
+            except Exception as fault:
+                fault.add_note(f"while translating {symbol.name} at {symbol.location}")
+                raise
 
     def mentioned_in(self, unit: Unit, node: Node) -> list[Symbol]:
         """The functions and globals that a declaration's C text needs."""
         found: dict[Symbol, None] = {}
-        seen: set[int] = set()
+        seen: dict[int, Symbol | None] = {}
+        called: set[int] = set()
         for inner in node.descendants():
+            if inner.kind == Kind.CALL and inner.children:
+                callee = inner.children[0]
+                while callee.kind != Kind.NAME and len(callee.children) == 1 and callee.kind != Kind.CALL:
+                    callee = callee.children[0]
+                called.add(callee.identity)
             if inner.kind == Kind.VARIABLE and "cleanup" in marks.attribute_names(inner):
                 names = re.findall(r"cleanup\((\w+)", inner.pretty(head_only=True))
                 found |= {self.symbol(unit, unit.named[name][0]): None for name in names if name in unit.named}
-            if inner.kind != Kind.NAME or (target := inner.referenced).identity in seen:
+            if inner.kind != Kind.NAME:
                 continue
-            seen.add(target.identity)
-            if target.kind in (Kind.FUNCTION, Kind.VARIABLE) and target.cursor.linkage != LinkageKind.NO_LINKAGE:
-                builtin = target.kind == Kind.FUNCTION and target.spelling not in unit.named
-                if not (builtin and target.spelling.startswith("__")):
-                    found[self.symbol(unit, target)] = None
+            if (target := inner.referenced).identity not in seen:
+                seen[target.identity] = self._linked(unit, target)
+            if (symbol := seen[target.identity]) is not None:
+                found[symbol] = None
+                if isinstance(symbol, Function) and inner.identity not in called:
+                    symbol.address_taken = True
         return list(found)
+
+    def _linked(self, unit: Unit, node: Node) -> Symbol | None:
+        if node.kind not in (Kind.FUNCTION, Kind.VARIABLE) or node.cursor.linkage == LinkageKind.NO_LINKAGE:
+            return None
+        builtin = node.kind == Kind.FUNCTION and node.spelling not in unit.named and node.spelling.startswith("__")
+        return None if builtin else self.symbol(unit, node)

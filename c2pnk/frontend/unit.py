@@ -76,6 +76,9 @@ class Unit:
             self._texts[file] = Path(file).read_bytes()
         return self._texts[file]
 
+    def files(self) -> list[Path]:
+        return [Path(self.file), *(Path(found.include.name) for found in self.tree.unit.get_includes())]
+
     def preprocessed(self, kind: Kind) -> list[Node]:
         return [node for node in self.tree.root.children if node.kind == kind]
 

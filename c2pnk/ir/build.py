@@ -170,3 +170,14 @@ def extract_bits(word: Expr, shift: int, bits: int) -> Expr:
 def insert_bits(word: Expr, shift: int, bits: int, value: Expr) -> Expr:
     kept = binary("&", word, const(~(((1 << bits) - 1) << shift)))
     return binary("|", kept, binary("<<", wrap(value, Int(bits, False)), Const(shift)))
+
+
+def initial_value(item: Object, offset: int, size: int) -> int | None:
+    """What some bytes of an object first hold, zero-extended; None if that is an address."""
+    found = 0
+    for at, width, value in item.initial:
+        if at < offset + size and offset < at + width:
+            if (number := value_of(value)) is None:
+                return None
+            found |= (number & ALL_BITS) << (at - offset + 8) * 8 >> 64
+    return signed(found & ((1 << size * 8) - 1))

@@ -1,6 +1,7 @@
 """A whole component, as the front end hands it on."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from c2pnk.diagnostics import Diagnostic
 from c2pnk.ir.residue import UnitText
@@ -19,4 +20,5 @@ class Component:
     declared_locally: dict[Function | Object, str]
     flags: tuple[str, ...]  # for the glue
     lines: int
+    files: tuple[Path, ...]  # every file that was read
     diagnostics: tuple[Diagnostic, ...]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
@@ -34,6 +35,12 @@ class Object:
     marked_shared: Location | None = field(default=None, repr=False)
     promises: tuple[Promise, ...] = field(default=(), repr=False)
     mentions: list[Symbol] = field(default_factory=list, repr=False)
+    is_mailbox: bool = False  # carries the arguments and results of exports
+
+    @property
+    def open_to_c(self) -> bool:
+        """Whether C may read and write it on the heap, between calls of Pancake."""
+        return bool(self.pins) or self.is_mailbox
 
     @property
     def pin(self) -> int | None:
@@ -57,6 +64,7 @@ class Function:
     in_header: bool = False
     has_statics: bool = False
     takes_va_list: bool = False
+    address_taken: bool = False  # some C text names it without calling it
     must_be_in_c: str = ""  # the reason, if its declaration alone settles that
     runs_unseen: bool = False  # C may call it though no source does, as with a constructor
     marked_ffi: Location | None = field(default=None, repr=False)
@@ -83,6 +91,7 @@ class Wrapper:
     kind: Literal["call", "fence", "assembly", "atomic", "check", "stop"]
     unit: int | None = None  # the source file whose declarations it needs
     callee: Function | None = None
+    results: int = 0  # how many words it writes
 
 
 @dataclass(frozen=True)
@@ -96,5 +105,25 @@ class Program:
     functions: dict[Function, Definition]
     globals: tuple[tuple[Var, Object], ...] = ()  # Pancake globals, and the objects that they stand for
 
+    def statements(self) -> Body:
+        return tuple(stmt for definition in self.functions.values() for stmt in definition.body)
+
     def rewrite(self, change: Callable[[Body], Body]) -> Program:
-        return replace(self, functions={f: Definition(d.parameters, change(d.body)) for f, d in self.functions.items()})
+        return self.rewrite_each(lambda _, definition: change(definition.body))
+
+    def rewrite_each(self, change: Callable[[Function, Definition], Body]) -> Program:
+        changed = {}
+        for function, definition in self.functions.items():
+            with working_on(function):
+                changed[function] = Definition(definition.parameters, change(function, definition))
+        return replace(self, functions=changed)
+
+
+@contextmanager
+def working_on(function: Function) -> Iterator[None]:
+    """Lets the report of an internal error say where in the C it arose."""
+    try:
+        yield
+    except Exception as fault:
+        fault.add_note(f"while translating {function.name} at {function.location}")
+        raise

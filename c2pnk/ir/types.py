@@ -142,6 +142,16 @@ def align_up(value: int, alignment: int) -> int:
     return -(-value // alignment) * alignment
 
 
+def chunks(size: int, align: int) -> list[tuple[int, int]]:
+    """The widest aligned accesses that cover `size` bytes, each an offset and a size."""
+    found, offset = [], 0
+    while offset < size:
+        width = next(w for w in (8, 4, 2, 1) if w <= align and offset + w <= size)
+        found.append((offset, width))
+        offset += width
+    return found
+
+
 def members(type_: Type, offset: int = 0) -> Iterator[tuple[int, Field]]:
     """Every field inside a type, at any depth, with its byte offset. Of an array, those of the first element."""
     match type_:
@@ -163,3 +173,14 @@ def name_at(type_: Type, offset: int) -> str:
                 if member.offset <= offset < member.offset + member.type.size:
                     return f"{member.name}_{name_at(member.type, offset - member.offset)}".strip("_")
     return str(offset) if offset else ""
+
+
+def scalar_at(type_: Type, offset: int) -> Type | None:
+    """The integer or pointer that starts at a byte of a type, if there is one."""
+    match type_:
+        case Array(element) if element.size:
+            return scalar_at(element, offset % element.size)
+        case Record():
+            inside = (m for m in type_.fields if m.bit_width is None and 0 <= offset - m.offset < m.type.size)
+            return next((scalar_at(member.type, offset - member.offset) for member in inside), None)
+    return type_ if is_scalar(type_) and not offset else None

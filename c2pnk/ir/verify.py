@@ -1,5 +1,7 @@
 """The rules that every pass keeps. With C2PNK_VERIFY set, as in the tests, they are checked between passes."""
 
+import os
+
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Block, Body, Call, Const, Continue, Exit, Goto, Label, Load, Loop, Mark, Var, Wrap
 from c2pnk.ir.symbols import Function, Program
@@ -46,3 +48,13 @@ def _check_labels(function: Function, body: Body, enclosing: dict[Label, bool], 
             raise BrokenRule(f"{function.name} restarts {stmt.label.name}, which is not a loop around it")
         for nested in walk.bodies(stmt):
             _check_labels(function, nested, inner, seen)
+
+
+def is_verifying() -> bool:
+    return bool(os.environ.get("C2PNK_VERIFY"))
+
+
+def verified(program: Program) -> Program:
+    if is_verifying():
+        verify(program)
+    return program

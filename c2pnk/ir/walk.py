@@ -234,3 +234,22 @@ def size(body: Iterable[Stmt]) -> int:
             total += 8 if isinstance(stmt, (Call, Foreign, Bulk, Routine)) else 1
             total += sum(len(subexpressions(operand)) // 2 for operand in operands(stmt))
     return total
+
+
+def replace_jumps(body: Body, replacements: Mapping[Stmt, Body]) -> Body:
+    def change(stmt: Stmt) -> Body:
+        return relabel(replacements[stmt]) if isinstance(stmt, JUMPS) and stmt in replacements else (stmt,)
+
+    return expand(body, change)
+
+
+def calls_out(body: Iterable[Stmt]) -> bool:
+    return any(isinstance(stmt, (Call, Foreign, Bulk, Routine)) for stmt in statements(body))
+
+
+def accesses(body: Iterable[Stmt]) -> Iterator[Load | Read | Store]:
+    for stmt in statements(body):
+        if isinstance(stmt, (Read, Store)):
+            yield stmt
+        for operand in operands(stmt):
+            yield from (node for node in subexpressions(operand) if isinstance(node, Load))

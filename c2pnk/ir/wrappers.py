@@ -52,13 +52,13 @@ def call_code(callee: str, types: Sequence[Type], result: Type, first: int = 0) 
 
 def for_call(callee: Function, types: Sequence[Type], result: Type) -> Wrapper:
     # The parentheses keep a macro of the same name out of it.
-    return Wrapper(callee.name, call_code(f"({callee.name})", types, result), "call", callee.unit, callee)
+    return Wrapper(callee.name, call_code(f"({callee.name})", types, result), "call", callee.unit, callee, word_count(result))
 
 
 def for_pointer(types: Sequence[Type], result: Type, fixed: int | None, unit: int) -> Wrapper:
     parameters = [spelling(type_) for type_ in types[:fixed]] + ([] if fixed is None else ["..."])
     callee = f"(({spelling(result)} (*)({', '.join(parameters) or 'void'}))c2pnk_in[0])"
-    return Wrapper("call_pointer", call_code(callee, types, result, first=1), "call", unit)
+    return Wrapper("call_pointer", call_code(callee, types, result, first=1), "call", unit, results=word_count(result))
 
 
 def fence(order: int) -> Wrapper:

@@ -1,0 +1,34 @@
+"""Which divisors are sure to be powers of two. Zero counts as one, since C leaves dividing by it undefined."""
+
+from collections import defaultdict
+
+from c2pnk.ir import build, walk
+from c2pnk.ir.nodes import Assign, Binary, Expr, Load, Var, Wrap
+from c2pnk.ir.symbols import Definition
+
+
+class PowersOfTwo:
+    def __init__(self, definition: Definition) -> None:
+        self._values: dict[Var, list[Expr | None]] = defaultdict(list, {p: [None] for p in definition.parameters})
+        for stmt in walk.statements(definition.body):
+            for var in walk.results(stmt):
+                self._values[var].append(stmt.value if isinstance(stmt, Assign) else None)
+        self._known: dict[Var, bool] = {}
+
+    def holds(self, expr: Expr | None) -> bool:
+        match expr:
+            case None:
+                return False
+            case Var():
+                if expr not in self._known:
+                    self._known[expr] = False
+                    self._known[expr] = not expr.is_global and all(map(self.holds, self._values[expr]))
+                return self._known[expr]
+            case Load():
+                return any(promise.kind == "pow2" for promise in expr.access.promises)
+            case Wrap() if not expr.type.signed:
+                return self.holds(expr.operand)
+            case Binary("<<" | ">>>") if self.holds(expr.left):
+                return True
+        value = build.value_of(expr)
+        return value is not None and (value == 0 or build.is_power_of_two(value))

@@ -1,0 +1,71 @@
+"""What users must be told about the boundary."""
+
+from collections.abc import Iterator
+
+from c2pnk.analysis.call_graph import CallGraph, path_to, reach
+from c2pnk.boundary.plan import is_named_export
+from c2pnk.boundary.settle import Boundary
+from c2pnk.diagnostics import Diagnostic, Severity
+from c2pnk.ir import walk
+from c2pnk.ir.component import Component
+from c2pnk.ir.nodes import Foreign
+from c2pnk.ir.symbols import Function, Object, Symbol
+from c2pnk.request import Request
+
+
+def check(component: Component, boundary: Boundary, request: Request) -> Iterator[Diagnostic]:
+    yield from _left_in_c(boundary, request)
+    for function in component.functions:
+        if function.marked_export and not function.defined:
+            text = f"'{function.name}' is marked PNK_EXPORT, but the component does not define it"
+            yield Diagnostic("error", "annotation-place", text, function.marked_export, "define it, or remove the mark")
+
+    def following(symbol: Symbol) -> list[Symbol]:
+        return [] if symbol in boundary.plan.entered else symbol.mentions
+
+    during_calls = reach(boundary.called_in_c, following)
+    for symbol in during_calls:
+        path = path_to(symbol, during_calls)
+        if symbol in boundary.plan.entered:
+            yield _reentry(boundary, path)
+        elif isinstance(symbol, Object) and symbol.pins:
+            yield _touched(symbol, " -> ".join(step.name for step in path[:-1]) + " uses it")
+    for symbol, reason in boundary.facts.escaped.items():
+        if isinstance(symbol, Object) and symbol.pins and symbol not in boundary.plan.known_to_c:
+            yield _touched(symbol, reason)
+
+
+def _left_in_c(boundary: Boundary, request: Request) -> Iterator[Diagnostic]:
+    for function, why in boundary.left.items():
+        named = function.name in request.only
+        wanted = named or function in boundary.plan.outer or function in boundary.called_in_c or is_named_export(function)
+        if not wanted or why.cause == "asked":
+            continue
+        if named or (request.strict and why.cause == "untranslatable"):
+            severity: Severity = "error"
+            text = f"'{function.name}' cannot be translated: {why.reason}"
+        else:
+            severity, text = "warning", f"'{function.name}' stays in C: {why.reason}"
+        remedy = f"rewrite that part, or keep the function in C with PNK_FFI or --keep-in-c {function.name}"
+        yield Diagnostic(severity, "untranslatable", text, why.location, remedy)
+
+
+def _reentry(boundary: Boundary, in_c: list[Symbol]) -> Diagnostic:
+    program = boundary.program
+    reached = CallGraph(program).reached_from(function for function in program.functions if function.is_entry)
+    in_pancake: list[Function] = []
+    location = in_c[-1].location
+    for function in reached:
+        for stmt in walk.statements(program.functions[function].body):
+            if not in_pancake and isinstance(stmt, Foreign) and stmt.wrapper.callee is in_c[0]:
+                in_pancake, location = path_to(function, reached)[1:], stmt.location
+    names = [*(step.name for step in in_pancake), *(f"{step.name} (C)" for step in in_c[:-1]), in_c[-1].name]
+    text = f"Pancake would be re-entered during a foreign call: {' -> '.join(names)}"
+    remedy = f"translate '{in_c[0].name}' too, or keep '{in_c[-1].name}' in C"
+    return Diagnostic("error", "re-entry", text, location, remedy)
+
+
+def _touched(item: Object, how: str) -> Diagnostic:
+    text = f"C can touch '{item.name}', which is on the heap, during a foreign call: {how}"
+    remedy = "Pancake's proof does not cover that; remove PNK_HEAP, or translate that C too"
+    return Diagnostic("warning", "heap-in-foreign-call", text, item.location, remedy)

@@ -1,0 +1,85 @@
+"""Keeps cake's checker from warning about addresses.
+
+It sorts values by where they come from. It warns of a heap address that is a constant, a shared address that comes
+from `@base`, and either if it mixes values of different origins. A call's result is beyond suspicion, so the value
+that would draw a warning goes through `as_address`, which is inlined and costs nothing.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+from enum import IntEnum
+
+from c2pnk.ir import build, walk
+from c2pnk.ir.nodes import Address, Assign, Binary, Body, Const, Expr, Load, Read, Routine, Stmt, Store, Var, Wrap
+from c2pnk.ir.symbols import Definition
+from c2pnk.layout.homes import Homes
+
+
+class _From(IntEnum):
+    """Arithmetic gives the greatest of its operands'."""
+
+    CONSTANT = 0
+    TRUSTED = 1
+    MIXED = 2
+    BASE = 3
+
+
+def launder(definition: Definition, homes: Homes) -> Body:
+    return _Laundry(definition, homes).run()
+
+
+class _Laundry:
+    def __init__(self, definition: Definition, homes: Homes) -> None:
+        self.body, self.homes = definition.body, homes
+        self.values: dict[Var, list[Expr | None]] = defaultdict(list, {p: [None] for p in definition.parameters})
+        for stmt in walk.statements(self.body):
+            for var in walk.results(stmt):
+                self.values[var].append(stmt.value if isinstance(stmt, Assign) else None)
+        self.laundered: set[Var] = set()
+        self.origins: dict[Var, _From] = {}
+
+    def run(self) -> Body:
+        while True:
+            self._solve()
+            doubtful = [node.address for node in walk.accesses(self.body) if self._of(node.address) == _From.MIXED]
+            mixed = {var for address in doubtful for var in walk.variables(address) if self._of(var) == _From.MIXED}
+            if not mixed:
+                return walk.expand(self.body, self._statement)
+            self.laundered |= mixed
+
+    def _solve(self) -> None:
+        """Variables are visited in the order of their declarations. An origin changes only to become mixed."""
+        self.origins = dict.fromkeys(self.laundered, _From.TRUSTED)
+        for var, values in self.values.items():
+            self.origins.setdefault(var, self._of(values[0]))
+        changed = True
+        while changed:
+            changed = False
+            for var, values in self.values.items():
+                origin = self.origins[var]
+                if var not in self.laundered and origin != _From.MIXED and any(self._of(v) != origin for v in values):
+                    self.origins[var], changed = _From.MIXED, True
+
+    def _of(self, expr: Expr | None) -> _From:
+        match expr:
+            case Var(is_global=False):
+                return self.origins.get(expr, _From.TRUSTED)
+            case Binary():
+                return _From.CONSTANT if expr.operator in build.TRUTHS else max(self._of(expr.left), self._of(expr.right))
+            case Wrap():
+                return self._of(expr.operand)
+            case Address():
+                return _From.TRUSTED if self.homes.in_c(expr.object) else _From.BASE
+            case None | Var() | Load():
+                return _From.TRUSTED
+        return _From.CONSTANT if isinstance(expr, Const) or not self.homes.has_c_address(expr.function) else _From.TRUSTED
+
+    def _statement(self, stmt: Stmt) -> Body:
+        if isinstance(stmt, Assign) and stmt.var in self.laundered and self._of(stmt.value) != _From.TRUSTED:
+            return (Routine(stmt.var, "as_address", (stmt.value,)),)
+        if isinstance(stmt, Read | Store):
+            wrong = _From.BASE if self.homes.space(stmt.access.targets) == "shared" else _From.CONSTANT
+            if self._of(stmt.address) == wrong:
+                address = Var("address")
+                return (Routine(address, "as_address", (stmt.address,)), replace(stmt, address=address))
+        return (stmt,)

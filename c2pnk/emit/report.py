@@ -1,0 +1,98 @@
+"""The report: what was translated, and what a proof must still trust."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+from c2pnk import rules
+from c2pnk.analysis.call_graph import reach
+from c2pnk.boundary.settle import Boundary
+from c2pnk.diagnostics import Diagnostic, Location
+from c2pnk.emit.file_scope import FileScope
+from c2pnk.ir import walk
+from c2pnk.ir.component import Component
+from c2pnk.ir.nodes import Foreign
+from c2pnk.ir.symbols import Function, Program
+from c2pnk.ir.types import Promise
+from c2pnk.layout import table
+from c2pnk.layout.stack import Sizes
+
+VERSION = 1
+Data = dict[str, Any]
+
+
+def _at(location: Location | None) -> str | None:
+    return f"{PurePath(location.file).name}:{location.line}" if location and location.line else None
+
+
+def functions(component: Component, boundary: Boundary) -> Data:
+    handlers = [f for f in component.functions if f.public and f.name in rules.EVENT_HANDLERS]
+    from_events = reach(handlers, lambda symbol: symbol.mentions)
+    translated = [f for f in boundary.program.functions if not f.is_entry and not f.is_support]
+    kept = [f for f in component.functions if f.defined and boundary.plan.keeps_text(f)]
+
+    def reason(function: Function) -> str:
+        why = boundary.left.get(function)
+        return why.reason if why else boundary.plan.known_to_c.get(function, "its address reaches C")
+
+    def entry(function: Function) -> Data:
+        return {"name": function.name, "at": _at(function.location)}
+
+    def in_c(function: Function) -> Data:
+        return {**entry(function), "reason": reason(function), "reachable_from_events": function in from_events}
+
+    both = set(translated)
+    return {
+        "translated": list(map(entry, translated)),
+        "left_in_c": [in_c(function) for function in kept if function not in both],
+        "also_in_c": [in_c(function) for function in kept if function in both],
+        "entered_from_c": [function.name for function in boundary.plan.entered],
+    }
+
+
+def foreign_calls(program: Program, scope: FileScope) -> list[Data]:
+    sites: dict[str, dict[str, None]] = {name: {} for name in scope.wrappers.values()}
+    for stmt in walk.statements(program.statements()):
+        if isinstance(stmt, Foreign) and (site := _at(stmt.location)):
+            sites[scope.wrappers[stmt.wrapper]][site] = None
+    return [
+        {"name": name, "kind": wrapper.kind, "callee": wrapper.callee and wrapper.callee.name, "sites": list(sites[name])}
+        for wrapper, name in scope.wrappers.items()
+    ]
+
+
+def promises(found: list[Promise]) -> list[Data]:
+    return [{"kind": promise.kind, "subject": promise.subject, "at": _at(promise.location)} for promise in found]
+
+
+def memory(component: Component, program: Program, scope: FileScope, sizes: Sizes) -> Data:
+    rows = table.rows(component, program, scope.heap, scope.homes)
+    return {
+        "heap_bytes": sizes.heap,
+        "stack_bytes": sizes.stack,
+        "stack_bound": sizes.bound,
+        "objects": [row.as_data() for row in rows if row.home != "gap"],
+    }
+
+
+def with_code(diagnostics: list[Diagnostic], code: str) -> list[Data]:
+    return [{"at": _at(found.location), "text": found.text} for found in diagnostics if found.code == code]
+
+
+def summary(report: Data) -> Iterator[str]:
+    """A few lines for the terminal."""
+    found, memory_ = report["functions"], report["memory"]
+    yield (
+        f"{report['name']}: {len(found['translated'])} functions translated, {len(found['left_in_c'])} left in C; "
+        f"{report['lines']['c']} lines of C, {report['lines']['pancake']} of Pancake"
+    )
+    yield from (f"  left in C: {function['name']} ({function['reason']})" for function in found["left_in_c"])
+    lists = {
+        "also kept in C": [function["name"] for function in found["also_in_c"]],
+        "foreign calls": list(dict.fromkeys(call["callee"] or call["name"] for call in report["foreign_calls"])),
+        "promises": [f"{promise['subject']} ({promise['kind']})" for promise in report["promises"]],
+        "run-time address tests": [test["at"] or "generated code" for test in report["address_tests"]],
+    }
+    yield from (f"  {title}: {', '.join(items)}" for title, items in lists.items() if items)
+    bound = "no bound, as it is recursive" if memory_["stack_bound"] is None else f"at most {memory_['stack_bound']} used"
+    yield f"  heap: {memory_['heap_bytes']} bytes; stack: {memory_['stack_bytes']} bytes ({bound})"

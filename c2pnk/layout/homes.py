@@ -1,0 +1,43 @@
+"""Each object's home, the heap or C memory, and so which kind of access reaches it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from c2pnk.ir.component import Component
+from c2pnk.ir.nodes import Target
+from c2pnk.ir.symbols import Function, Object, Symbol
+from c2pnk.ir.types import Pointer
+
+Space = Literal["heap", "shared", "any"]
+
+
+@dataclass(frozen=True)
+class Homes:
+    escaped: Mapping[Symbol, str]  # what C can reach, with the reason
+    pinned: tuple[Object, ...]
+    exposed: frozenset[Object]  # those on the heap at which a pointer from C may point
+
+    def in_c(self, item: Object) -> bool:
+        return item in self.escaped and not item.pins
+
+    def has_c_address(self, function: Function) -> bool:
+        return function in self.escaped
+
+    def visible_to_c(self, item: Object | None) -> bool:
+        return item is None or item in self.escaped or item in self.exposed
+
+    def space(self, targets: Iterable[Target]) -> Space:
+        """An address that points at nothing known came from outside."""
+        items = [target.object for target in targets] or [None]
+        heap = any(bool(self.exposed) if item is None else not self.in_c(item) for item in items)
+        shared = any(item is None or self.in_c(item) for item in items)
+        return "any" if heap and shared else "heap" if heap else "shared"
+
+
+def decide(component: Component, escaped: Mapping[Symbol, str]) -> Homes:
+    # Through the layout header, a caller can pass the address of any pinned object.
+    marked = (function for function in component.exports if function.name != "main")
+    passed = any(isinstance(type_, Pointer) for function in marked for type_ in function.type.parameters)
+    pinned = tuple(item for item in component.objects if item.pins)
+    return Homes(escaped, pinned, frozenset(item for item in pinned if passed or item in escaped))

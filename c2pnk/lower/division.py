@@ -1,0 +1,99 @@
+"""Division, which Pancake lacks: by shifts, masks and multiplication where that is exact, otherwise by a routine."""
+
+from collections.abc import Callable
+
+from c2pnk.analysis import ranges
+from c2pnk.ir import build, walk
+from c2pnk.ir.nodes import Assign, Binary, Body, Const, Exit, Expr, If, Label, Loop, Routine, Stmt, Var
+from c2pnk.ir.types import LONG, WORD, Int
+
+_ROUTINES = {"/": "divide_signed", "%": "remainder_signed", "/+": "divide", "%+": "remainder"}
+
+
+def lower(body: Body, is_power_of_two: Callable[[Expr], bool], fast: bool) -> Body:
+    def change(expr: Expr, before: list[Stmt]) -> Expr:
+        if not isinstance(expr, Binary) or expr.operator not in build.DIVISIONS:
+            return expr
+        if (value := build.value_of(expr)) is not None:
+            return Const(value)
+        operator, left, right = expr.operator, expr.left, expr.right
+        if operator == "%+" and is_power_of_two(right):
+            return build.binary("&", left, build.binary("-", right, build.ONE))
+        divisor = build.value_of(right)
+        if fast and divisor is not None and divisor > 0:
+            return _by_constant(expr, divisor, before)
+        result = Var("quotient" if operator.startswith("/") else "rest", _holding(expr), temporary=True)
+        if fast and operator == "%+" and divisor is None:
+            before += _remainder(result, _kept(left, before), _kept(right, before))
+        else:
+            before.append(Routine(result, _ROUTINES[operator], (left, right), pure=True))
+        return result
+
+    return walk.extract(body, change)
+
+
+def _holding(expr: Expr) -> Int:
+    low, high = ranges.of(expr, {})
+    bits = max(high.bit_length(), (~low).bit_length() if low < 0 else 1) + (low < 0)
+    return Int(bits, low < 0) if bits < 64 else LONG
+
+
+def _kept(expr: Expr, before: list[Stmt]) -> Expr:
+    if isinstance(expr, Var):
+        return expr
+    var = Var("operand", _holding(expr), temporary=True)
+    before.append(Assign(var, expr))
+    return var
+
+
+def _by_constant(expr: Binary, divisor: int, before: list[Stmt]) -> Expr:
+    """Granlund and Montgomery's multiplication by a rounded-up reciprocal."""
+    low, high = ranges.of(expr.left, {})
+    signed = low < 0 and not expr.operator.endswith("+")
+    bits = max(high, -low).bit_length() if low >= 0 or signed else 64
+    left = magnitude = _kept(expr.left, before)
+    sign = build.binary(">>", left, Const(63))
+    if signed:
+        magnitude = _kept(build.binary("-", build.binary("^", left, sign), sign), before)
+    extra = (divisor - 1).bit_length()
+    factor = -(-(1 << (bits + extra)) // divisor)
+    if build.is_power_of_two(divisor):
+        quotient = build.binary(">>>", magnitude, Const(extra))
+    elif bits + factor.bit_length() <= 64 and bits + extra < 64:
+        quotient = build.binary(">>>", build.binary("*", magnitude, Const(factor)), Const(bits + extra))
+    else:
+        width = 32 if bits <= 32 and extra <= 32 else 64
+        factor = ((1 << (width + extra)) // divisor + 1) - (1 << width)
+        upper = Var("upper", WORD, temporary=True)
+        if width == 32:
+            before.append(Assign(upper, build.binary(">>>", build.binary("*", magnitude, Const(factor)), Const(32))))
+        else:
+            before.append(Routine(upper, "multiply_high", (magnitude, build.const(factor)), pure=True))
+        half = build.binary(">>>", build.binary("-", magnitude, upper), build.ONE)
+        quotient = build.binary(">>>", build.binary("+", half, upper), Const(extra - 1))
+    if signed:
+        quotient = build.binary("-", build.binary("^", quotient, sign), sign)
+    return quotient if expr.operator.startswith("/") else build.binary("-", left, build.binary("*", quotient, expr.right))
+
+
+def _remainder(result: Var, left: Expr, right: Expr) -> Body:
+    """A mask if the divisor is a power of two, as a queue's capacity is. The other case makes no call, since a call
+    would cost the loop around it, taken or not."""
+    mask, rest, step = Var("mask", temporary=True), Var("rest", temporary=True), Var("step", temporary=True)
+    reduce, double = Label("reduce"), Label("double")
+    doubling = (
+        If(Binary("<+", Binary(">>>", rest, build.ONE), step), (Exit(double),)),
+        Assign(step, Binary("<<", step, build.ONE)),
+    )
+    reducing = (
+        If(Binary("<+", rest, right), (Exit(reduce),)),
+        Assign(step, right),
+        Loop(double, doubling),
+        Assign(rest, Binary("-", rest, step)),
+    )
+    general = (Assign(rest, left), Loop(reduce, reducing), Assign(result, rest))
+    return (
+        Assign(mask, Binary("-", right, build.ONE)),
+        Assign(result, Binary("&", left, mask)),
+        If(Binary("&", right, mask), general),
+    )

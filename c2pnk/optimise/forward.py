@@ -1,0 +1,118 @@
+"""The walk that the forward passes share: it carries what is known down a body, and rewrites as it goes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from c2pnk.analysis import ranges
+from c2pnk.analysis.ranges import Range
+from c2pnk.ir import build, walk
+from c2pnk.ir.nodes import Assign, Block, Body, Const, Exit, Expr, If, Label, Loop, Stmt, Store, Var
+from c2pnk.optimise import algebra
+
+_MOST_FACTS = 160  # older ones are forgotten, which keeps the walk linear
+
+
+class Equal(NamedTuple):
+    value: Expr
+    mentions: frozenset[Var]
+
+
+@dataclass
+class Facts:
+    ranges: dict[Var, Range] = field(default_factory=dict)
+    equal: dict[Expr, Equal] = field(default_factory=dict)  # expressions with a cheaper way to get their value
+
+    def copy(self) -> Facts:
+        extra = len(self.ranges) - _MOST_FACTS, len(self.equal) - _MOST_FACTS
+        self.ranges = self.ranges if extra[0] <= 0 else dict(islice(self.ranges.items(), extra[0], None))
+        self.equal = self.equal if extra[1] <= 0 else dict(islice(self.equal.items(), extra[1], None))
+        return Facts(dict(self.ranges), dict(self.equal))
+
+    def forget(self, variables: set[Var]) -> None:
+        for var in variables:
+            self.ranges.pop(var, None)
+        if variables and self.equal:
+            for key in [key for key, fact in self.equal.items() if not fact.mentions.isdisjoint(variables)]:
+                del self.equal[key]
+
+    def remember(self, expr: Expr, value: Expr) -> None:
+        self.equal[expr] = Equal(value, frozenset(walk.variables(expr) | walk.variables(value)))
+
+
+def join(first: Facts | None, second: Facts | None) -> Facts | None:
+    """None means that control does not get there."""
+    if first is None or second is None:
+        return first or second
+    shared = {var: ranges.hull(one, two) for var, one in first.ranges.items() if (two := second.ranges.get(var))}
+    return Facts(shared, {key: fact for key, fact in first.equal.items() if second.equal.get(key) == fact})
+
+
+class Forward:
+    """As it stands it follows ranges alone, and drops the masks that they make needless."""
+
+    def __init__(self) -> None:
+        self._leaving: dict[Label, Facts | None] = {}
+
+    def run(self, body: Body) -> Body:
+        return self.body(body, Facts())[0]
+
+    def expression(self, expr: Expr, facts: Facts) -> Expr:
+        return walk.bottom_up(lambda node: algebra.readable(node, facts.ranges))(expr)
+
+    def after(self, stmt: Stmt, facts: Facts) -> Body:
+        """Update the facts for a simple statement, and give what takes its place."""
+        found = ranges.of(stmt.value, facts.ranges) if isinstance(stmt, Assign) else None
+        facts.forget(set(walk.results(stmt)))
+        if isinstance(stmt, Assign) and found and not stmt.var.is_global:
+            low, high = ranges.of_type(stmt.var.type)
+            if max(low, found[0]) <= min(high, found[1]):
+                facts.ranges[stmt.var] = max(low, found[0]), min(high, found[1])
+        return (stmt,)
+
+    def assume(self, condition: Expr, facts: Facts) -> None:
+        facts.ranges |= ranges.refinements(condition, facts.ranges)
+
+    def enter(self, loop: Loop, facts: Facts) -> None:
+        """Keep only what holds at the start of every iteration."""
+        facts.forget(walk.assigned(loop.body))
+
+    def body(self, body: Body, start: Facts) -> tuple[Body, Facts | None]:
+        done: list[Stmt] = []
+        facts: Facts | None = start
+        for stmt in body:
+            if facts is None:
+                break
+            made, facts = self._statement(stmt, facts)
+            done += made
+        return tuple(done), facts
+
+    def _statement(self, stmt: Stmt, facts: Facts) -> tuple[Body, Facts | None]:
+        stmt = walk.map_operands(stmt, lambda expr: self.expression(expr, facts))
+        match stmt:
+            case If(Const(value)):
+                return self.body(stmt.then if value else stmt.otherwise, facts)
+            case If():
+                other = facts.copy()
+                self.assume(stmt.condition, facts)
+                self.assume(build.negate(stmt.condition), other)
+                (then, first), (otherwise, second) = self.body(stmt.then, facts), self.body(stmt.otherwise, other)
+                return (If(stmt.condition, then, otherwise),), join(first, second)
+            case Loop():
+                self.enter(stmt, facts)
+                inside, _ = self.body(stmt.body, facts)
+                return (Loop(stmt.label, inside),), self._leaving.pop(stmt.label, None)
+            case Block():
+                inside, end = self.body(stmt.body, facts)
+                return (Block(stmt.label, inside),), join(end, self._leaving.pop(stmt.label, None))
+            case Exit():
+                self._leaving[stmt.label] = join(facts, self._leaving.get(stmt.label))
+            case Store() if stmt.access.size < 8:
+                stmt = Store(stmt.address, algebra.demand(stmt.value, (1 << stmt.access.size * 8) - 1), stmt.access)
+        return ((stmt,), None) if isinstance(stmt, walk.JUMPS) else (self.after(stmt, facts), facts)
+
+
+def drop_masks(body: Body) -> Body:
+    return Forward().run(body)
