@@ -8,6 +8,8 @@ from c2pnk.ir.symbols import Program, Wrapper
 from c2pnk.layout.heap import HeapMap
 from c2pnk.layout.homes import Homes
 
+TRUTH_VALUES = {("false", 0), ("true", 1)}  # Pancake has these already
+
 
 class FileScope:
     def __init__(self, program: Program, heap: HeapMap, homes: Homes) -> None:
@@ -32,7 +34,7 @@ class FileScope:
         avoided = words | {"a", "x"} | functions.taken | foreign.taken
         named = (expr for expr in walk.expressions(program.statements()) if isinstance(expr, Const) and expr.name)
         keys = dict.fromkeys((expr.name, expr.value) for expr in named)
-        self.constants = {key: self.visible.fresh(key[0], avoided) for key in keys}
+        self.constants = {key: self.visible.fresh(key[0], avoided) for key in keys if key not in TRUTH_VALUES}
         suffixes = {"object": "", "address": "_ADDRESS"}
         self.offsets = {
             symbol: self.visible.fresh(symbol.name.upper() + suffixes[entry.kind], avoided)

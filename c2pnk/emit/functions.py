@@ -146,7 +146,8 @@ class _Writer:
     def value(self, expr: Expr) -> tree.Expr:
         match expr:
             case Const():
-                return tree.Name(self.scope.constants[expr.name, expr.value]) if expr.name else tree.Number(expr.value)
+                name = self.scope.constants.get((expr.name, expr.value), expr.name)
+                return tree.Name(name) if name else tree.Number(expr.value)
             case Var():
                 return tree.Name(self.scope.globals[expr] if expr.is_global else self.locals[expr])
             case Binary("&&" | "||"):
