@@ -9,14 +9,14 @@ _TABLES = tomllib.loads((RULES / "calls.toml").read_text(encoding="utf-8"))
 
 ENTRY_POINTS: list[str] = _TABLES["microkit"]["entry_points"]
 EVENT_HANDLERS: list[str] = _TABLES["microkit"]["event_handlers"]
+PURE_PLATFORM_FUNCTIONS: list[str] = _TABLES["microkit"]["pure"]
 NEEDS_C_STACK: list[str] = _TABLES["libc"]["needs_c_stack"]
 BULK: dict[str, dict[str, str]] = _TABLES["bulk"]
 BUILTINS: dict[str, list[str]] = _TABLES["builtins"]
 
 
 def is_platform_function(name: str, header: str) -> bool:
-    microkit = _TABLES["microkit"]
-    return name not in microkit["pure"] and is_platform_header(header)
+    return name not in PURE_PLATFORM_FUNCTIONS and is_platform_header(header)
 
 
 def is_platform_header(header: str) -> bool:

@@ -41,7 +41,7 @@ def functions(component: Component, boundary: Boundary) -> Data:
     def in_c(function: Function) -> Data:
         return {**entry(function), "reason": reason(function), "reachable_from_events": function in from_events}
 
-    both = set(translated)
+    both = {*translated, *(function for function in kept if function.name in rules.PURE_PLATFORM_FUNCTIONS)}
     return {
         "translated": list(map(entry, translated)),
         "left_in_c": [in_c(function) for function in kept if function not in both],
