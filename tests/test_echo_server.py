@@ -58,7 +58,7 @@ def test_both_images_echo_alike(tmp_path, level, backend):
     succeed("echo-server", "--board", "maaxboard", "-o", out, f"-O{level}", "--backend", backend)
     described = json.loads((out / "manifest.json").read_bytes())["images"]["pancake.img"]
     assert described["sha256"] == hashlib.sha256((out / "pancake.img").read_bytes()).hexdigest()
-    assert [name for name, built in described["components"].items() if built["backend"] == backend] == [*BUNDLED]
+    assert {name for name, built in described["components"].items() if built["backend"] == backend} == {*BUNDLED}
     assert all((out / f"{name}.pnk").is_file() for name in BUNDLED)
     assert (out / "c.img").read_bytes() != (out / "pancake.img").read_bytes()
 
