@@ -8,7 +8,7 @@ from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
 
-from c2pnk.harness.emulator.addresses import IMAGE
+from c2pnk.harness.emulator.addresses import IMAGE, whole_pages
 from c2pnk.harness.emulator.debug_info import LineTable
 
 _ALLOCATED, _EXECUTABLE = 2, 4
@@ -34,6 +34,7 @@ class Image:
         self.constructors = [int(address) for address in memoryview(table).cast("Q")]
 
         text_end = max(s["sh_addr"] + s["sh_size"] for s in sections if s["sh_flags"] & _EXECUTABLE)
+        self.code_size = whole_pages(text_end - IMAGE)
         symbols = [s for s in file.get_section_by_name(".symtab").iter_symbols() if s.name[:1] not in ("", "$", ".")]
         symbols.sort(key=lambda s: (s["st_size"] > 0, s["st_info"]["bind"] != "STB_LOCAL"))  # the later one wins
         self.symbols: dict[str, int] = {s.name: s["st_value"] for s in symbols if s["st_shndx"] != "SHN_UNDEF"}

@@ -33,7 +33,8 @@ class Machine:
         self._abi = ARCHITECTURES[image.architecture]
         self._engine = engine = unicorn.Uc(*self._abi.engine)
         self.memory = Memory(engine, interface.externs)
-        self.memory.map("image", addresses.IMAGE, image.size)
+        self.memory.map("code", addresses.IMAGE, image.code_size, code=True)
+        self.memory.map("data", addresses.IMAGE + image.code_size, image.size - image.code_size)
         self.memory.map("stack", addresses.STACK_END - addresses.STACK_SIZE, addresses.STACK_SIZE)
         self.memory.map("externs", addresses.EXTERNS, interface.externs_size)
         for address, data in image.contents.items():

@@ -6,6 +6,8 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import Any
 
+import unicorn
+
 from c2pnk.harness.emulator import addresses
 from c2pnk.harness.emulator.trace import Stopped
 
@@ -29,9 +31,11 @@ class Memory:
         self._starts: list[int] = []
         self._next_region = addresses.REGIONS
 
-    def map(self, name: str, start: int, size: int, device: bool = False) -> int:
+    def map(self, name: str, start: int, size: int, device: bool = False, code: bool = False) -> int:
+        """unicorn is slow to write to memory that may also run."""
         data = mmap.mmap(-1, addresses.whole_pages(size))
-        self._engine.mem_map_ptr(start, len(data), 7, ctypes.addressof(ctypes.c_char.from_buffer(data)))
+        rights = unicorn.UC_PROT_READ | (unicorn.UC_PROT_EXEC if code else unicorn.UC_PROT_WRITE)
+        self._engine.mem_map_ptr(start, len(data), rights, ctypes.addressof(ctypes.c_char.from_buffer(data)))
         index = bisect_right(self._starts, start)
         self._starts.insert(index, start)
         self._areas.insert(index, Area(name, start, data, device))

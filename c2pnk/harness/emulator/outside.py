@@ -168,4 +168,4 @@ class _Outside:
 
 
 def _order(left: bytes, right: bytes) -> int:
-    return next((a - b for a, b in zip(left + b"\0", right + b"\0", strict=False) if a != b), 0)
+    return (left > right) - (left < right)

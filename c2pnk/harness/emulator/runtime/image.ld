@@ -1,4 +1,4 @@
-/* A component as the emulator loads it. Data starts on a page of its own, as a write near code is slow there. */
+/* A component as the emulator loads it. Data starts on a page of its own, as code is mapped read-only. */
 SECTIONS
 {
     . = 0x6b400000; /* IMAGE in addresses.py */
