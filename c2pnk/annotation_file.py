@@ -57,10 +57,8 @@ class _File:
 
     def read(self) -> None:
         try:
-            self.text = self.path.read_text(encoding="utf-8-sig")
+            self.text = self.path.read_text(encoding="utf-8-sig", errors="replace")
             tables = tomllib.loads(self.text)
-        except UnicodeDecodeError:
-            raise error("annotations", "the file is not UTF-8", Location(str(self.path)), "save it as UTF-8") from None
         except tomllib.TOMLDecodeError as failure:
             place = re.search(r"line (\d+), column (\d+)", str(failure))
             where = Location(str(self.path), *map(int, place.groups() if place else ()))

@@ -23,6 +23,9 @@ class Effects:
         targets = node.access.targets
         return bool(targets) and not any(self.homes.visible_to_c(target.object) for target in targets)
 
+    def may_change_by_itself(self, load: Load) -> bool:
+        return not self.is_private(load) and not is_frozen(load)
+
     def changes(self, stmt: Stmt, load: Load) -> bool:
         """Looks at the statement itself, not at those nested in it."""
         if is_frozen(load):

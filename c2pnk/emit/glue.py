@@ -1,7 +1,6 @@
 """The glue: all the C that remains."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -53,7 +52,7 @@ def write(component: Component, boundary: Boundary, scope: FileScope, sizes: Siz
         "glue.c.j2", **names, units=units, sizes=sizes, align=scope.heap.align, data=glue.data(), aliases=aliases,
         contents=dict(sorted(glue.heap_words())), exports=[n for f, n in scope.functions.items() if f.is_entry],
     )  # fmt: skip
-    lines = re.sub(r"\n{4,}(?=#line|/\*)", "\n\n", text).split("\n")
+    lines = text.split("\n")
     own = json.dumps(names["glue"])
     return "\n".join(f"#line {n + 2} {own}" if line == residue.OWN_LINE else line for n, line in enumerate(lines))
 

@@ -41,4 +41,9 @@ def text(pieces: Iterable[Piece], plan: Plan, homes: Homes, stubs: Mapping[Funct
                 return f"#if __has_include({name})\n#include {name}\n#else\n{inside}\n#endif\n"
         return piece
 
-    return "".join(map(show, pieces))
+    # What went leaves blank lines behind. Kept functions are not touched, so that their lines keep their numbers.
+    shown = ""
+    for piece in pieces:
+        part = show(piece)
+        shown += part if part.strip() or not shown.endswith("\n\n") else ""
+    return shown

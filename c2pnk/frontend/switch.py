@@ -1,11 +1,11 @@
 """`switch`, as tests that jump to labels. A case that nothing falls into or out of is put right under its test."""
 
-from c2pnk.frontend import expressions, statements
-from c2pnk.frontend.context import Context
+from c2pnk.frontend import expressions, places, statements
+from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Binary, Block, Body, Const, Exit, Expr, Goto, If, Label, Mark, Note, Stmt, Var
-from c2pnk.ir.types import Type, as_int
+from c2pnk.ir.types import LONG, WORD, Int128, Type, as_int
 
 
 def _cases(node: Node) -> list[Node]:
@@ -15,8 +15,9 @@ def _cases(node: Node) -> list[Node]:
 
 def _matches(cx: Context, case: Node, subject: Expr, type_: Type) -> Expr:
     def bound(node: Node) -> Const:
-        number = build.wrapped(node.evaluate() or 0, as_int(cx.type_of(node)))
         named = expressions.bare(cx, node)
+        source = named if isinstance(cx.type_of(node), Int128) else node
+        number = build.wrapped(source.evaluate() or 0, as_int(cx.type_of(source)))
         name = named.spelling if named.kind == Kind.NAME else cx.unit.constant_name(named)
         return Const(build.wrapped(number, as_int(type_)), name if named.kind != Kind.BINARY else "")
 
@@ -27,10 +28,28 @@ def _matches(cx: Context, case: Node, subject: Expr, type_: Type) -> Expr:
     return build.binary("<=+", build.binary("-", subject, low), build.const(span)) if span >= 0 else build.ZERO
 
 
+def _narrowed(cx: Context, selector: Node, cases: list[Node]) -> tuple[Expr, Expr]:
+    """A 128-bit selector as one word, and whether that word is its whole value."""
+    for case in (case for case in cases if case.kind == Kind.CASE):
+        label = expressions.bare(cx, case.children[0])
+        type_ = cx.type_of(label)
+        too_large = isinstance(type_, Int128) or (type_ == WORD and build.signed(label.evaluate() or 0) < 0)
+        if too_large or len(case.children) > 2:
+            raise Unsupported(case, "a case of a 128-bit switch that is not one small number")
+    wide = expressions.snapshot(cx, selector, expressions.memory(cx, selector), "selector")
+    low, high = (cx.keep(places.read(cx, wide.part(offset, LONG)), "selector", LONG) for offset in (0, 8))
+    return low, build.binary("==", high, build.binary(">>", low, Const(63)))
+
+
 def translate(cx: Context, node: Node) -> None:
     selector, inside = node.children
     type_ = cx.type_of(selector)
-    subject = expressions.value(cx, selector)
+    in_range: Expr = build.ONE
+    if isinstance(type_, Int128):
+        subject, in_range = _narrowed(cx, selector, _cases(inside))
+        type_ = LONG
+    else:
+        subject = expressions.value(cx, selector)
     if not isinstance(subject, Var | Const):
         subject = cx.keep(subject, "selector", type_)
     end = Label("switch")
@@ -72,5 +91,5 @@ def translate(cx: Context, node: Node) -> None:
         condition = conditions[0]
         for other in conditions[1:]:
             condition = Binary("||", condition, other)
-        dispatch.append(If(condition, action))
+        dispatch.append(If(condition if in_range is build.ONE else Binary("&&", in_range, condition), action))
     cx.emit(Block(end, (*dispatch, *default, *rest)))

@@ -85,11 +85,11 @@ class Forward:
         for stmt in body:
             if facts is None:
                 break
-            made, facts = self._statement(stmt, facts)
+            made, facts = self.statement(stmt, facts)
             done += made
         return tuple(done), facts
 
-    def _statement(self, stmt: Stmt, facts: Facts) -> tuple[Body, Facts | None]:
+    def statement(self, stmt: Stmt, facts: Facts) -> tuple[Body, Facts | None]:
         stmt = walk.map_operands(stmt, lambda expr: self.expression(expr, facts))
         match stmt:
             case If(Const(value)):

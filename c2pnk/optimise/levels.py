@@ -2,15 +2,20 @@
 
 from c2pnk.analysis.effects import Effects
 from c2pnk.analysis.powers_of_two import PowersOfTwo
-from c2pnk.ir.nodes import Body, Var
+from c2pnk.ir import walk
+from c2pnk.ir.nodes import Body, Note, Var
 from c2pnk.ir.symbols import Definition, Function, Program
 from c2pnk.layout.homes import Homes
 from c2pnk.lower import blocks, bulk, division, named_globals, shifts
-from c2pnk.optimise import dead_code, forward, substitute
+from c2pnk.optimise import cells, conditions, dead_code, fixed_values, forward, inline, live_ranges, propagate, scalars, substitute, jump_threading, unroll
 
 
 def _is_temporary(var: Var) -> bool:
     return var.temporary
+
+
+def _is_any(_: Var) -> bool:
+    return True
 
 
 def readable(program: Program, homes: Homes) -> Program:
@@ -28,12 +33,34 @@ def readable(program: Program, homes: Homes) -> Program:
 
 
 def flatten(program: Program) -> Program:
-    return program
+    """The part of -O2 that needs no knowledge of memory, and that sharpens the analysis of it."""
+
+    def clean(definition: Definition) -> Body:
+        body = blocks.tidy(walk.expand(definition.body, lambda stmt: () if isinstance(stmt, Note) else (stmt,)))
+        for _ in range(2):  # a struct that is split may have held the address of another
+            body = scalars.split_locals(fixed_values.substitute(Definition(definition.parameters, body)))
+        return body
+
+    return inline.inline(program, clean)
 
 
 def fast(program: Program, homes: Homes) -> Program:
-    return readable(program, homes)
+    effects = Effects(homes)
+
+    def simplify(body: Body) -> Body:
+        return blocks.tidy(dead_code.remove(propagate.run(body, effects), _is_any))
+
+    def function(_: Function, definition: Definition) -> Body:
+        body = simplify(propagate.name_loads(definition.body, homes))
+        body = simplify(jump_threading.run(body))
+        body = simplify(unroll.run(conditions.shape(body)))
+        body = simplify(jump_threading.run(scalars.split_locals(body)))
+        body = division.lower(body, PowersOfTwo(Definition(definition.parameters, body)).holds, fast=True)
+        body = simplify(bulk.lower(shifts.lower(body), homes))
+        return conditions.shape(substitute.single_uses(body, effects, _is_any))
+
+    return cells.split(program, homes).rewrite_each(function)
 
 
 def finish(program: Program) -> Program:
-    return program
+    return program.rewrite(live_ranges.close_scopes)

@@ -1,0 +1,68 @@
+"""Inlining. A Pancake call costs over twenty instructions, so nearly every call that is not recursive goes."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+from c2pnk.analysis.call_graph import CallGraph, without_unused
+from c2pnk.ir import walk
+from c2pnk.ir.nodes import Address, Assign, Block, Body, Call, Exit, Expr, Label, Return, Stmt, Var
+from c2pnk.ir.symbols import Definition, Function, Object, Program
+
+_TINY = 25  # no bigger than a call
+_COPIED = 400  # the largest function of which there may be several copies
+_LARGEST = 2500  # cake's compile time grows faster than a function's size
+
+
+def inline(program: Program, clean: Callable[[Definition], Body]) -> Program:
+    """Callees come first, and each is cleaned up before it is measured."""
+    graph = CallGraph(program)
+    calls = Counter(callee for callees in graph.callees.values() for callee in callees)
+    done: dict[Function, Definition] = {}
+    sizes: dict[Function, int] = {}
+
+    def into(function: Function, definition: Definition) -> Body:
+        size = walk.size(definition.body)
+
+        def statement(stmt: Stmt) -> Body:
+            nonlocal size
+            if not isinstance(stmt, Call) or stmt.callee in graph.recursive:
+                return (stmt,)
+            added = sizes[stmt.callee]
+            affordable = size + added <= _LARGEST and (added <= _COPIED or calls[stmt.callee] == 1)
+            if not (added <= _TINY or affordable or (function.is_entry and calls[stmt.callee] == 1)):
+                return (stmt,)
+            size += added
+            return _copy(done[stmt.callee], stmt)
+
+        return clean(replace(definition, body=walk.expand(definition.body, statement)))
+
+    for function in (function for group in graph.groups for function in group):
+        done |= Program({function: program.functions[function]}).rewrite_each(into).functions
+        sizes[function] = walk.size(done[function].body)
+    return without_unused(replace(program, functions={function: done[function] for function in program.functions}))
+
+
+def _copy(callee: Definition, call: Call) -> Body:
+    variables: dict[Var, Var] = {}
+    objects: dict[Object, Object] = {}
+    end = Label("return")
+
+    def renamed(var: Var) -> Var:
+        if var not in variables:
+            variables[var] = replace(var)
+        return variables[var]
+
+    def expression(expr: Expr) -> Expr:
+        if isinstance(expr, Address) and expr.object.kind == "local":
+            return Address(objects.setdefault(expr.object, replace(expr.object)))
+        return renamed(expr) if isinstance(expr, Var) else expr
+
+    def statement(stmt: Stmt) -> Body:
+        stmt = walk.map_results(walk.map_operands(stmt, walk.bottom_up(expression)), renamed)
+        if not isinstance(stmt, Return):
+            return (stmt,)
+        return (Assign(call.result, stmt.value), Exit(end)) if call.result and stmt.value else (Exit(end),)
+
+    passed = [Assign(renamed(parameter), value) for parameter, value in zip(callee.parameters, call.arguments, strict=True)]
+    return (*passed, Block(end, walk.expand(walk.relabel(callee.body), statement)))

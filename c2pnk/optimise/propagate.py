@@ -1,0 +1,102 @@
+"""Propagates constants, copies and known conditions, reuses values and loads, and forwards stores."""
+
+from c2pnk.analysis.effects import Effects
+from c2pnk.ir import build, walk
+from c2pnk.ir.nodes import (
+    Address, Assign, Binary, Body, CodeAddress, Const, Expr, If, Load, Loop, Stmt, Store, Var,
+)  # fmt: skip
+from c2pnk.ir.types import Int
+from c2pnk.layout.homes import Homes
+from c2pnk.optimise import algebra
+from c2pnk.optimise.forward import Facts, Forward
+
+
+def name_loads(body: Body, homes: Homes) -> Body:
+    """Give each load and each stored value a variable, so that it can be used again. The address of an object in
+    C memory is a load too."""
+
+    def load(expr: Expr, before: list[Stmt]) -> Expr:
+        if isinstance(expr, Load):
+            var = Var(expr.access.name or "value", expr.access.holds or Int(expr.access.size * 8, False))
+        elif isinstance(expr, Address) and homes.in_c(expr.object):
+            var = Var(f"{expr.object.name}_address")
+        else:
+            return expr
+        before.append(Assign(var, expr))
+        return var
+
+    def statement(stmt: Stmt) -> Body:
+        if isinstance(stmt, If):
+            return (If(build.truth(stmt.condition), stmt.then, stmt.otherwise),)
+        if isinstance(stmt, Store) and not isinstance(stmt.value, Var | Const) and homes.space(stmt.access.targets) == "heap":
+            var = Var(stmt.access.name or "value")
+            return (Assign(var, stmt.value), Store(stmt.address, var, stmt.access))
+        return (stmt,)
+
+    return walk.expand(walk.extract(body, load), statement)
+
+
+def run(body: Body, effects: Effects) -> Body:
+    return _Propagation(effects).run(body)
+
+
+class _Propagation(Forward):
+    def __init__(self, effects: Effects) -> None:
+        super().__init__()
+        self.effects = effects
+
+    def expression(self, expr: Expr, facts: Facts) -> Expr:
+        def step(node: Expr) -> Expr:
+            if isinstance(node, Const):
+                return node
+            if isinstance(node, Var) and (found := facts.ranges.get(node)) and found[0] == found[1]:
+                return facts.equal[node].value if node in facts.equal else Const(found[0])
+            node = algebra.fast(node, facts.ranges)
+            known = facts.equal.get(node)
+            return node if known is None else algebra.fast(known.value, facts.ranges)
+
+        return walk.bottom_up(step)(expr)
+
+    def assume(self, condition: Expr, facts: Facts) -> None:
+        super().assume(condition, facts)
+        if isinstance(condition, Binary) and condition.operator == "&&":
+            self.assume(build.truth(condition.left), facts)
+            self.assume(build.truth(condition.right), facts)
+        elif build.is_truth(condition):
+            facts.remember(condition, build.ONE)
+            facts.remember(build.negate(condition), build.ZERO)
+
+    def enter(self, loop: Loop, facts: Facts) -> None:
+        super().enter(loop, facts)
+        # A loop may be waiting for another component.
+        self._drop(facts, [k for k in facts.equal if isinstance(k, Load) and self.effects.may_change_by_itself(k)])
+        for stmt in walk.statements(loop.body):
+            self._clobber(stmt, facts)
+
+    def after(self, stmt: Stmt, facts: Facts) -> Body:
+        if isinstance(stmt, Assign) and stmt.value is stmt.var:
+            return ()
+        self._clobber(stmt, facts)
+        super().after(stmt, facts)
+        if isinstance(stmt, Assign) and stmt.var not in walk.variables(stmt.value):
+            facts.remember(*((stmt.var, stmt.value) if self._is_cheap(stmt.value) else (stmt.value, stmt.var)))
+        elif isinstance(stmt, Store) and self.effects.is_private(stmt) and not stmt.access.volatile:
+            facts.remember(Load(stmt.address, stmt.access), build.wrap(stmt.value, Int(stmt.access.size * 8, False)))
+        return (stmt,)
+
+    def _is_cheap(self, expr: Expr) -> bool:
+        base, _ = build.split_offset(expr)
+        on_heap = isinstance(base, Address) and not self.effects.homes.in_c(base.object)
+        return on_heap or isinstance(base, Var | Const | CodeAddress)
+
+    def _clobber(self, stmt: Stmt, facts: Facts) -> None:
+        if isinstance(stmt, (Assign, If, *walk.JUMPS)) or walk.bodies(stmt):
+            return
+        self._drop(facts, [key for key in facts.equal if isinstance(key, Load) and self.effects.changes(stmt, key)])
+        if walk.calls_out((stmt,)):
+            # To keep a value across a call costs as much as to load it again.
+            self._drop(facts, [k for k, fact in facts.equal.items() if not (isinstance(k, Var) or isinstance(fact.value, Const))])
+
+    def _drop(self, facts: Facts, keys: list[Expr]) -> None:
+        for key in keys:
+            del facts.equal[key]
