@@ -51,6 +51,7 @@ class Program:
     warnings: tuple[Diagnostic, ...]
     locate: Callable[[int, str], Location]  # from an offset in `expanded`, and the token there
     provenance: tuple[Provenance, ...] = ()
+    open_to_c: tuple[range, ...] = ()  # heap bytes that C is known to write during foreign calls
 
 
 def check_text(text: str, file: str) -> list[Diagnostic]:

@@ -28,7 +28,7 @@ def _c_string(text: str) -> str:
 
 def _note(made: Provenance) -> str:
     text = f"{made.source or 'c2pnk'}: note: in the generated function '{made.function}'"
-    return f"{{{made.line}, {_c_string(text)}}}, "
+    return f"{{{made.line}, {_c_string(text)}}}"
 
 
 class _Writer(ExpressionWriter):
@@ -36,7 +36,8 @@ class _Writer(ExpressionWriter):
         super().__init__(program.shapes)
         self.files[program.file] = 0
         self.declarations = program.declarations
-        self.provenance = program.provenance
+        self.notes = [_note(made) for made in reversed(program.provenance)]
+        self.spans = [f"{{{span.start}, {len(span)}}}" for span in program.open_to_c if span]
         self.functions = {node.name: node for node in program.declarations if isinstance(node, tree.Function)}
         # C promises no tail calls, so those that can repeat without end go through a trampoline.
         self.bouncing = calls.on_cycles({name: calls.tail_callees(f) for name, f in self.functions.items()})
@@ -56,7 +57,8 @@ class _Writer(ExpressionWriter):
                 "/* Made by c2pnk's stand-in back end, which is not verified. */",
                 '#include "stand_in.h"',
                 f"const char *const pnk_files[] = {{{', '.join(map(_c_string, self.files))}}};",
-                f"const struct pnk_note pnk_notes[] = {{{''.join(map(_note, reversed(self.provenance)))}{{0, 0}}}};",
+                f"const struct pnk_note pnk_notes[] = {{{', '.join([*self.notes, '{0, 0}'])}}};",
+                f"const struct pnk_span pnk_open_to_c[] = {{{', '.join([*self.spans, '{0, 0}'])}}};",
                 f"const word pnk_global_words = {len(global_words)};",
                 f"static word passed[{self.passed_words}]; /* results, exceptions and a trampoline's arguments */",
                 *(f"static word {word};" for word in global_words),

@@ -18,7 +18,11 @@ def load_translated(translation: Translation) -> Program:
     """The checked Pancake, which knows the C behind each of its functions."""
     with traced_back(translation):
         program = load_program(translation.pancake, f"{translation.name}.pnk")
-    return replace(program, provenance=_provenance(translation))
+    # The user has been warned of these, and they are in the report, so the checked stand-in need not stop on them.
+    warned = {entry["at"] for entry in translation.report["heap_touched_by_c"]}
+    pinned = (each for each in translation.report["memory"]["objects"] if each["pinned"] and each["at"] in warned)
+    open_to_c = tuple(range(each["offset"], each["offset"] + each["size"]) for each in pinned)
+    return replace(program, provenance=_provenance(translation), open_to_c=open_to_c)
 
 
 @contextmanager

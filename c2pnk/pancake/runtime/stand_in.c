@@ -88,6 +88,12 @@ void pnk_shared_store(word address, word value, word bytes, word site)
     PNK_WRITE(volatile, address, value, bytes);
 }
 
+static void accept_known_writes(void)
+{
+    for (const struct pnk_span *span = pnk_open_to_c; span->size; span++)
+        memcpy(shadow + span->offset, (char *)pnk_base + span->offset, span->size);
+}
+
 void pnk_call(pnk_foreign *function, word in, word in_length, word out, word out_length, word site)
 {
     if (in_length && !in_heap(in, in_length))
@@ -100,6 +106,7 @@ void pnk_call(pnk_foreign *function, word in, word in_length, word out, word out
     function((unsigned char *)in, in_length, (unsigned char *)out, out_length);
     if (out_length)
         memcpy(shadow + (out - pnk_base), (void *)out, out_length);
+    accept_known_writes();
 
     const char *what = "C wrote the heap outside the second buffer of this foreign call";
     word left = heap_size - window_start;
@@ -127,8 +134,10 @@ static void finish_checking(void)
 /* For a program that ends inside a foreign call, as by calling exit. */
 __attribute__((destructor)) static void check_at_exit(void)
 {
-    if (shadow && !can_enter)
+    if (shadow && !can_enter) {
+        accept_known_writes();
         finish_checking();
+    }
 }
 #else
 static void start_checking(void) {}

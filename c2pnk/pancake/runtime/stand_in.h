@@ -12,6 +12,7 @@ extern word (*pnk_next)(void);
 /* Defined by the generated C. */
 extern const char *const pnk_files[];
 extern const struct pnk_note { word first_line; const char *text; } pnk_notes[]; /* from the last line to line 0 */
+extern const struct pnk_span { word offset, size; } pnk_open_to_c[]; /* ends with size 0 */
 extern const word pnk_global_words;
 void pnk_start(void);
 
