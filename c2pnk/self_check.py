@@ -13,7 +13,9 @@ def check(translation: Translation) -> None:
     found = check_text(translation.pancake, f"{translation.name}.pnk")
     for fault in found:
         if fault.code == "pancake-limit":
-            raise InputError([Diagnostic("error", "limit", fault.text, remedy="split the function that nests so deeply")])
+            raise InputError(
+                [Diagnostic("error", "limit", fault.text, remedy="split the function that nests so deeply")]
+            )
         if fault.severity == "error" or is_verifying():
             line = translation.pancake.splitlines()[fault.location.line - 1].strip() if fault.location else ""
             raise BrokenRule(f"the generated Pancake is wrong: {fault.text}, in `{line}`")

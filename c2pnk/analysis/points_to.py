@@ -11,8 +11,27 @@ from math import gcd
 
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (
-    Access, Address, Assign, Binary, Bulk, Call, CodeAddress, Const, Expr, Foreign, If, Load, Origin, Read, Return,
-    Routine, Stmt, Store, Target, Var, Wrap,
+    Access,
+    Address,
+    Assign,
+    Binary,
+    Bulk,
+    Call,
+    CodeAddress,
+    Const,
+    Expr,
+    Foreign,
+    If,
+    Load,
+    Origin,
+    Read,
+    Return,
+    Routine,
+    Stmt,
+    Store,
+    Target,
+    Var,
+    Wrap,
 )  # fmt: skip
 from c2pnk.ir.symbols import Function, Object, Program, Symbol
 
@@ -175,7 +194,9 @@ class PointsTo:
                 reason = "its address is stored where C can read it"
                 self._store(self._accessed(stmt), stmt.access.size, dict(self.of(stmt.value)), reason)
             case Call():
-                for parameter, argument in zip(self._program.functions[stmt.callee].parameters, stmt.arguments, strict=True):
+                for parameter, argument in zip(
+                    self._program.functions[stmt.callee].parameters, stmt.arguments, strict=True
+                ):
                     self._flow(parameter, self.of(argument))
                 self._readers[stmt.callee][self._step] = None
                 self._flow(stmt.result, self._values[stmt.callee])

@@ -23,7 +23,8 @@ def check(component: Component, boundary: Boundary, request: Request) -> Iterato
     def following(symbol: Symbol) -> list[Symbol]:
         return [] if symbol in boundary.plan.entered else symbol.mentions
 
-    during_calls = reach(boundary.called_in_c, following)
+    called: list[Symbol] = [*boundary.called_in_c]
+    during_calls = reach(called, following)
     for symbol in during_calls:
         path = path_to(symbol, during_calls)
         if symbol in boundary.plan.entered:
@@ -38,7 +39,9 @@ def check(component: Component, boundary: Boundary, request: Request) -> Iterato
 def _left_in_c(boundary: Boundary, request: Request) -> Iterator[Diagnostic]:
     for function, why in boundary.left.items():
         named = function.name in request.only
-        wanted = named or function in boundary.plan.outer or function in boundary.called_in_c or is_named_export(function)
+        wanted = (
+            named or function in boundary.plan.outer or function in boundary.called_in_c or is_named_export(function)
+        )
         if not wanted or why.cause == "asked":
             continue
         if named or (request.strict and why.cause == "untranslatable"):

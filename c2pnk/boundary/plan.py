@@ -39,7 +39,8 @@ class Planner:
     def __init__(self, component: Component) -> None:
         self.component = component
         self._fixed_text = set(inseparable(component))
-        self._always = {s: why for s in (*component.objects, *component.functions) if (why := self._why_in_c(s))}
+        symbols: list[Symbol] = [*component.objects, *component.functions]
+        self._always = {s: why for s in symbols if (why := self._why_in_c(s))}
 
     def _why_in_c(self, symbol: Symbol) -> str:
         if isinstance(symbol, Object) and symbol.pins:
@@ -84,9 +85,11 @@ class Planner:
         def has_stub(symbol: Symbol) -> bool:
             return isinstance(symbol, Function) and is_named_export(symbol) and translated(symbol)
 
-        outside = reach(self.component.exports, from_outer)
+        exports: list[Symbol] = [*self.component.exports]
+        outside = reach(exports, from_outer)
         stray = [symbol for symbol, user in outside.items() if user is not None and not is_outer(symbol)]
-        inner = reach([*needed, *self._always, *stray], lambda symbol: [] if has_stub(symbol) else symbol.mentions)
+        roots: list[Symbol] = [*needed, *self._always, *stray]
+        inner = reach(roots, lambda symbol: [] if has_stub(symbol) else symbol.mentions)
         functions = [s for s in outside if isinstance(s, Function) and (s not in inner or has_stub(s))]
         known = dict(self._always)
         for symbol, user in (*inner.items(), *outside.items()):

@@ -58,8 +58,9 @@ def _why_left(function: Function, request: Request) -> Left | None:
         return Left("--only does not name it", "asked", function.location)
     if function.must_be_in_c:
         return Left(function.must_be_in_c, "declared", function.location)
-    failure = function.failure
-    return failure and Left(failure.text, "untranslatable", failure.location or function.location)
+    if failure := function.failure:
+        return Left(failure.text, "untranslatable", failure.location or function.location)
+    return None
 
 
 class _Settling:

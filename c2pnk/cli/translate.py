@@ -26,4 +26,6 @@ def command(request: Request, directory: Path) -> None:
     files = {directory / name: text for name, text in translation.files().items()}
     save(files, request, translation, after_dashes())
     text = "\n".join([*summary(translation.report), f"  wrote {', '.join(map(str, files))}"])
-    output.finish({"ok": True, "files": list(map(str, files)), "report": translation.report}, text, translation.diagnostics)
+    output.finish(
+        {"ok": True, "files": list(map(str, files)), "report": translation.report}, text, translation.diagnostics
+    )

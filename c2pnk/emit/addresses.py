@@ -10,7 +10,21 @@ from dataclasses import replace
 from enum import IntEnum
 
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Address, Assign, Binary, Body, Const, Expr, Load, Read, Routine, Stmt, Store, Var, Wrap
+from c2pnk.ir.nodes import (
+    Address,
+    Assign,
+    Binary,
+    Body,
+    CodeAddress,
+    Const,
+    Expr,
+    Read,
+    Routine,
+    Stmt,
+    Store,
+    Var,
+    Wrap,
+)
 from c2pnk.ir.symbols import Definition
 from c2pnk.layout.homes import Homes
 
@@ -65,14 +79,16 @@ class _Laundry:
             case Var(is_global=False):
                 return self.origins.get(expr, _From.TRUSTED)
             case Binary():
-                return _From.CONSTANT if expr.operator in build.TRUTHS else max(self._of(expr.left), self._of(expr.right))
+                return (
+                    _From.CONSTANT if expr.operator in build.TRUTHS else max(self._of(expr.left), self._of(expr.right))
+                )
             case Wrap():
                 return self._of(expr.operand)
             case Address():
                 return _From.TRUSTED if self.homes.in_c(expr.object) else _From.BASE
-            case None | Var() | Load():
-                return _From.TRUSTED
-        return _From.CONSTANT if isinstance(expr, Const) or not self.homes.has_c_address(expr.function) else _From.TRUSTED
+            case CodeAddress() if not self.homes.has_c_address(expr.function):
+                return _From.CONSTANT
+        return _From.CONSTANT if isinstance(expr, Const) else _From.TRUSTED
 
     def _statement(self, stmt: Stmt) -> Body:
         if isinstance(stmt, Assign) and stmt.var in self.laundered and self._of(stmt.value) != _From.TRUSTED:

@@ -15,7 +15,9 @@ class FileScope:
     def __init__(self, program: Program, heap: HeapMap, homes: Homes) -> None:
         self.heap, self.homes = heap, homes
         statements = walk.statements(program.statements())
-        self.support = {stmt.name for stmt in statements if isinstance(stmt, Routine)}  # macros are added as they are used
+        self.support = {
+            stmt.name for stmt in statements if isinstance(stmt, Routine)
+        }  # macros are added as they are used
         words = support.words_needed(self.support)
         fixed = {*support.paragraphs(), *support.WRAPPERS, "HEAP_SIZE"}
 
@@ -23,7 +25,9 @@ class FileScope:
         stubs_first = sorted(program.functions, key=lambda function: (not function.is_entry, not function.public))
         self.functions = {function: functions.fresh(function.name) for function in stubs_first}
         foreign = Names(fixed)
-        self.wrappers: dict[Wrapper, str] = {wrapper: name for name, wrapper in support.WRAPPERS.items() if name in words}
+        self.wrappers: dict[Wrapper, str] = {
+            wrapper: name for name, wrapper in support.WRAPPERS.items() if name in words
+        }
         for stmt in statements:
             if isinstance(stmt, Foreign) and stmt.wrapper not in self.wrappers:
                 self.wrappers[stmt.wrapper] = foreign.fresh(stmt.wrapper.name)

@@ -7,8 +7,31 @@ from c2pnk.emit.file_scope import FileScope
 from c2pnk.emit.names import Names
 from c2pnk.ir import build
 from c2pnk.ir.nodes import (
-    Access, Address, Assign, Barrier, Binary, Block, Body, Call, CodeAddress, Const, Continue, Exit, Expr, Foreign, If,
-    Load, Loop, Note, Read, Return, Routine, Stmt, Store, Var, Wrap,
+    Access,
+    Address,
+    Assign,
+    Barrier,
+    Binary,
+    Block,
+    Body,
+    Call,
+    CodeAddress,
+    Const,
+    Continue,
+    Exit,
+    Expr,
+    Foreign,
+    If,
+    Load,
+    Loop,
+    Note,
+    Read,
+    Return,
+    Routine,
+    Stmt,
+    Store,
+    Var,
+    Wrap,
 )  # fmt: skip
 from c2pnk.ir.symbols import Definition, Function, Symbol
 from c2pnk.ir.types import BOOL, WORD_BYTES
@@ -79,7 +102,9 @@ class _Writer:
                 yield from self.foreign(stmt)
             case If():
                 otherwise = stmt.otherwise
-                yield tree.If(self.test(stmt.condition), self.block(stmt.then), self.block(otherwise) if otherwise else ())
+                yield tree.If(
+                    self.test(stmt.condition), self.block(stmt.then), self.block(otherwise) if otherwise else ()
+                )
             case Loop():
                 yield self.loop(stmt)
             case Block():
@@ -125,7 +150,9 @@ class _Writer:
             return (word(0), tree.Number(words * WORD_BYTES)) if words else (_ZERO, _ZERO)
 
         yield from (tree.Store(64, word(index), self.value(argument)) for index, argument in enumerate(call.arguments))
-        yield tree.ForeignCall(self.scope.wrappers[call.wrapper], (*span(len(call.arguments)), *span(call.wrapper.results)))
+        yield tree.ForeignCall(
+            self.scope.wrappers[call.wrapper], (*span(len(call.arguments)), *span(call.wrapper.results))
+        )
         yield from (self.assign(result, tree.Load(1, word(index))) for index, result in enumerate(call.results))
 
     def use(self, name: str) -> str:
@@ -157,7 +184,9 @@ class _Writer:
             case Binary():
                 return tree.Binary(expr.operator, self.value(expr.left), self.value(expr.right))
             case Wrap():
-                return tree.Macro(self.use(f"{'I' if expr.type.signed else 'U'}{expr.type.bits}"), (self.value(expr.operand),))
+                return tree.Macro(
+                    self.use(f"{'I' if expr.type.signed else 'U'}{expr.type.bits}"), (self.value(expr.operand),)
+                )
             case Load():
                 return self.load(self.value(expr.address), expr.access)
             case CodeAddress() if expr.function in self.scope.tags:

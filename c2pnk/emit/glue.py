@@ -36,13 +36,19 @@ def c_name(component: Component, symbol: Symbol) -> str:
 def write(component: Component, boundary: Boundary, scope: FileScope, sizes: Sizes, names: dict[str, str]) -> str:
     """`names` has the `heading`, the `heap`'s symbol, the `header`'s file name and the `glue`'s own."""
     glue = _Glue(component, boundary, scope, names["heap"])
-    stubs = {stub.original: render("entry.c.j2", **glue.entry(stub)) for stub in scope.functions if stub.is_entry and stub.original}
+    stubs = {
+        stub.original: render("entry.c.j2", **glue.entry(stub))
+        for stub in scope.functions
+        if stub.is_entry and stub.original
+    }
     last = len(component.texts) - 1
     units = [
         {
             "text": text,
             "body": residue.text(text.pieces, boundary.plan, scope.homes, stubs),
-            "declarations": [line for s, line in component.declared_locally.items() if s.unit == index and glue.needs(s)],
+            "declarations": [
+                line for s, line in component.declared_locally.items() if s.unit == index and glue.needs(s)
+            ],
             "wrappers": {name: w for w, name in scope.wrappers.items() if min(w.unit or 0, last) == index},
         }
         for index, text in enumerate(component.texts)
@@ -100,8 +106,7 @@ class _Glue:
         if isinstance(symbol, Object) and not self.scope.homes.in_c(symbol):
             name, offset = self.heap, offset + self.scope.heap.placed[symbol].offset
         else:
-            name = self.own.get(symbol) if isinstance(symbol, Object) else None
-            name = name or c_name(self.component, symbol)
+            name = self.own[symbol] if symbol in self.own else c_name(self.component, symbol)
         return f"(c2pnk_word)((char *)&{name} + {offset})" if offset else f"(c2pnk_word)&{name}"
 
     def entry(self, stub: Function) -> dict[str, object]:

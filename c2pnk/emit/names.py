@@ -13,7 +13,11 @@ _RESERVED = KEYWORDS | {"try", "catch", "throw", "exception", "main", "base", "t
 
 def identifier(text: str) -> str:
     name = re.sub(r"[^A-Za-z0-9_]", "_", text)
-    return f"c_{name}" if name in _RESERVED or not name or name[0].isdigit() or name.startswith(("__", "_Pragma")) else name
+    return (
+        f"c_{name}"
+        if name in _RESERVED or not name or name[0].isdigit() or name.startswith(("__", "_Pragma"))
+        else name
+    )
 
 
 class Names:

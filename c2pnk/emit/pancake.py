@@ -41,19 +41,24 @@ def _comment(function: Function) -> list[tree.Comment]:
 
 def _defines(scope: FileScope, words: set[str]) -> Iterator[tree.Declaration]:
     heap = scope.heap
-    offsets = [tree.Define(scope.offsets[s], tree.Number(at.offset), _about(s, at.kind)) for s, at in heap.placed.items()]
+    offsets = [
+        tree.Define(scope.offsets[s], tree.Number(at.offset), _about(s, at.kind)) for s, at in heap.placed.items()
+    ]
     if "HEAP_SIZE" in words:
         offsets.append(tree.Define("HEAP_SIZE", tree.Number(heap.size)))
     groups = {
         "Offsets from @base.": offsets,
-        "Function pointers that never reach C.": [tree.Define(scope.tags[f], tree.Number(n)) for f, n in heap.tags.items()],
+        "Function pointers that never reach C.": [
+            tree.Define(scope.tags[f], tree.Number(n)) for f, n in heap.tags.items()
+        ],
         "The C's constants, field offsets and sizes.": [
             tree.Define(name, tree.Number(value)) for (_, value), name in sorted(scope.constants.items())
         ],
     }
     for title, defines in groups.items():
         if defines:
-            yield from (tree.Comment(title), *defines)
+            yield tree.Comment(title)
+            yield from defines
 
 
 def _about(symbol: Symbol, kind: str) -> str:

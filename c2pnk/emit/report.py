@@ -12,7 +12,7 @@ from c2pnk.emit.file_scope import FileScope
 from c2pnk.ir import walk
 from c2pnk.ir.component import Component
 from c2pnk.ir.nodes import Foreign
-from c2pnk.ir.symbols import Function, Program
+from c2pnk.ir.symbols import Function, Program, Symbol
 from c2pnk.ir.types import Promise
 from c2pnk.layout import table
 from c2pnk.layout.stack import Sizes
@@ -26,7 +26,7 @@ def _at(location: Location | None) -> str | None:
 
 
 def functions(component: Component, boundary: Boundary) -> Data:
-    handlers = [f for f in component.functions if f.public and f.name in rules.EVENT_HANDLERS]
+    handlers: list[Symbol] = [f for f in component.functions if f.public and f.name in rules.EVENT_HANDLERS]
     from_events = reach(handlers, lambda symbol: symbol.mentions)
     translated = [f for f in boundary.program.functions if not f.is_entry and not f.is_support]
     kept = [f for f in component.functions if f.defined and boundary.plan.keeps_text(f)]
@@ -56,7 +56,12 @@ def foreign_calls(program: Program, scope: FileScope) -> list[Data]:
         if isinstance(stmt, Foreign) and (site := _at(stmt.location)):
             sites[scope.wrappers[stmt.wrapper]][site] = None
     return [
-        {"name": name, "kind": wrapper.kind, "callee": wrapper.callee and wrapper.callee.name, "sites": list(sites[name])}
+        {
+            "name": name,
+            "kind": wrapper.kind,
+            "callee": wrapper.callee and wrapper.callee.name,
+            "sites": list(sites[name]),
+        }
         for wrapper, name in scope.wrappers.items()
     ]
 
@@ -94,5 +99,7 @@ def summary(report: Data) -> Iterator[str]:
         "run-time address tests": [test["at"] or "generated code" for test in report["address_tests"]],
     }
     yield from (f"  {title}: {', '.join(items)}" for title, items in lists.items() if items)
-    bound = "no bound, as it is recursive" if memory_["stack_bound"] is None else f"at most {memory_['stack_bound']} used"
+    bound = (
+        "no bound, as it is recursive" if memory_["stack_bound"] is None else f"at most {memory_['stack_bound']} used"
+    )
     yield f"  heap: {memory_['heap_bytes']} bytes; stack: {memory_['stack_bytes']} bytes ({bound})"

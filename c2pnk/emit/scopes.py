@@ -44,7 +44,9 @@ def declare(definition: Definition) -> Body:
 
 
 def _common(first: Path, second: Path) -> Path:
-    same = next((at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(first), len(second)))
+    same = next(
+        (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(first), len(second))
+    )
     return first[: same - same % 2]
 
 

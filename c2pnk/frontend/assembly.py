@@ -82,7 +82,9 @@ def statement(cx: Context, node: Node) -> None:
     text = " : ".join([_quoted(_template(template)), *(", ".join(section) for section in sections)])
     words = re.findall(r"[a-z]\w*", template.lower())[:3]
     name = "_".join(words) or "compiler_barrier"
-    wrapper = Wrapper(name, (*before, f"__asm__ volatile({text});", *after), "assembly" if texts else "fence", results=len(written))
+    wrapper = Wrapper(
+        name, (*before, f"__asm__ volatile({text});", *after), "assembly" if texts else "fence", results=len(written)
+    )
     cx.emit(Foreign(tuple(var for _, var in written), wrapper, tuple(arguments), node.location))
     for place, var in written:
         if isinstance(place, Var):

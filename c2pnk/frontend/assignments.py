@@ -58,7 +58,7 @@ def compound(cx: Context, node: Node, wanted: bool) -> Expr:
         return int128.update_narrow(cx, node)
     place, operand = _target_after(cx, target, expressions.value(cx, source), operand_type)
     # Clang has converted the right operand to the type that the operation is done in, except for a shift.
-    computed_in = operand_type
+    computed_in: Type = operand_type
     if operator in ("<<", ">>"):
         computed_in = type_ if as_int(type_).bits >= INT.bits else INT
     if isinstance(place, Memory) and place.atomic:

@@ -32,7 +32,9 @@ def _in_glue(cx: Context, node: Node, name: str, code: str, result_type: Type, *
     """`code` is a C expression in which `{0}`, `{1}`, ... stand for the argument words."""
     code = code.format(*(f"c2pnk_in[{index}]" for index in range(len(arguments))))
     results = () if isinstance(result_type, Void) else (cx.variable(name, result_type),)
-    wrapper = Wrapper(name, (f"c2pnk_out[0] = (c2pnk_word){code};" if results else f"{code};",), "atomic", results=len(results))
+    wrapper = Wrapper(
+        name, (f"c2pnk_out[0] = (c2pnk_word){code};" if results else f"{code};",), "atomic", results=len(results)
+    )
     cx.emit(Foreign(results, wrapper, arguments, node.location))
     return results[0] if results else build.ZERO
 

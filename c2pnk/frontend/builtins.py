@@ -55,7 +55,12 @@ def _library(cx: Context, node: Node, name: str, operands: list[Node]) -> Expr:
     types, result_type = [decayed(cx.type_of(operand)) for operand in operands], cx.type_of(node)
     if not all(map(is_scalar, types)):
         raise Unsupported(node, f"__builtin_{name} with arguments that are not integers or pointers")
-    wrapper = Wrapper(name, wrappers.call_code(f"__builtin_{name}", types, result_type), "call", results=wrappers.word_count(result_type))
+    wrapper = Wrapper(
+        name,
+        wrappers.call_code(f"__builtin_{name}", types, result_type),
+        "call",
+        results=wrappers.word_count(result_type),
+    )
     results = (cx.variable(f"{name}_result", result_type),) if result_type != VOID else ()
     cx.emit(Foreign(results, wrapper, calls.arguments_of(cx, operands), node.location))
     return results[0] if results else build.ZERO

@@ -12,7 +12,18 @@ from c2pnk.ir import build, wrappers
 from c2pnk.ir.nodes import Assign, Bulk, Expr, Invoke, Var
 from c2pnk.ir.symbols import Function, Wrapper
 from c2pnk.ir.types import (
-    VOID, WORD, WORD_BYTES, Code, Opaque, Pointer, Record, Type, Void, align_up, is_aggregate, is_scalar,
+    VOID,
+    WORD,
+    WORD_BYTES,
+    Code,
+    Opaque,
+    Pointer,
+    Record,
+    Type,
+    Void,
+    align_up,
+    is_aggregate,
+    is_scalar,
 )  # fmt: skip
 
 
@@ -85,7 +96,12 @@ def bulk(cx: Context, node: Node, name: str, operands: list[Node], wanted: bool)
         arguments = (cx.once(arguments[0]), *arguments[1:])
     result = None if writes else cx.variable(f"{name}_result", result_type)
     types = [WORD if role == "n" else Pointer(VOID) for role in roles]
-    library = Wrapper(name, wrappers.call_code(f"__builtin_{name}", types, VOID if writes else result_type), "call", results=int(not writes))
+    library = Wrapper(
+        name,
+        wrappers.call_code(f"__builtin_{name}", types, VOID if writes else result_type),
+        "call",
+        results=int(not writes),
+    )
     cx.emit(Bulk(result, name, arguments, node.location, library))
     return result or arguments[0]
 

@@ -12,7 +12,19 @@ from c2pnk.ir import build
 from c2pnk.ir.nodes import CodeAddress, Const, Expr, Var
 from c2pnk.ir.symbols import Function, Object
 from c2pnk.ir.types import (
-    BOOL, Array, Code, Field, Int, Int128, Opaque, Pointer, Record, Type, Void, as_int, is_aggregate,
+    BOOL,
+    Array,
+    Code,
+    Field,
+    Int,
+    Int128,
+    Opaque,
+    Pointer,
+    Record,
+    Type,
+    Void,
+    as_int,
+    is_aggregate,
 )  # fmt: skip
 
 _NAMEABLE = (Kind.INTEGER, Kind.PARENTHESES, Kind.CHARACTER, Kind.UNARY)

@@ -11,8 +11,11 @@ from c2pnk.ir.symbols import Definition, Object
 from c2pnk.ir.types import Opaque, as_int, is_aggregate, is_scalar
 
 # Clang's printer starts a statement's attributes in the first column.
-_ATTRIBUTE_RUN = re.compile(r"^(?:(?:__attribute__\(\(annotate\(\"c2pnk spec .*? c2pnk end\"\)\)\)"
-                            r"|__attribute__\(\([^\n]*?\)\)|\[\[[^\n]*?\]\]) ?)+", re.MULTILINE | re.DOTALL)  # fmt: skip
+_ATTRIBUTE_RUN = re.compile(
+    r"^(?:(?:__attribute__\(\(annotate\(\"c2pnk spec .*? c2pnk end\"\)\)\)"
+    r"|__attribute__\(\([^\n]*?\)\)|\[\[[^\n]*?\]\]) ?)+",
+    re.MULTILINE | re.DOTALL,
+)
 
 
 def define(cx: Context, node: Node) -> Definition:

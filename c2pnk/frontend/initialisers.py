@@ -11,7 +11,20 @@ from c2pnk.frontend.places import Memory
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Address, CodeAddress, Const, Expr, Origin
 from c2pnk.ir.symbols import Object
-from c2pnk.ir.types import Array, Field, Int, Int128, Opaque, Record, Type, Void, as_int, chunks, is_aggregate, is_scalar
+from c2pnk.ir.types import (
+    Array,
+    Field,
+    Int,
+    Int128,
+    Opaque,
+    Record,
+    Type,
+    Void,
+    as_int,
+    chunks,
+    is_aggregate,
+    is_scalar,
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,7 +21,9 @@ def widen(cx: Context, node: Node, value: Expr, source: Type, type_: Int128) -> 
     result = expressions.scratch(cx, node, "wide", type_)
     value = cx.once(value)
     places.write(cx, result.part(0, WORD), value)
-    places.write(cx, result.part(8, WORD), build.binary(">>", value, Const(63)) if as_int(source).signed else build.ZERO)
+    places.write(
+        cx, result.part(8, WORD), build.binary(">>", value, Const(63)) if as_int(source).signed else build.ZERO
+    )
     return result
 
 

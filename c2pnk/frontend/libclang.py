@@ -106,6 +106,7 @@ _expansion_place = _bind("getExpansionLocation", None, *_PLACE)
 _file_name = _bind("getFileName", _String, c_void_p)
 _spelling = _bind("getCursorSpelling", _String, Cursor)
 _comment = _bind("Cursor_getRawCommentText", _String, Cursor)
+_comment_range = _bind("Cursor_getCommentRange", SourceRange, Cursor)
 _c_string = _bind("getCString", c_char_p, _String)
 _dispose_string = _bind("disposeString", None, _String)
 _referenced = _bind("getCursorReferenced", Cursor, Cursor)
@@ -225,7 +226,9 @@ class Node:
 
     @property
     def comment(self) -> str:
-        return _text(_comment(self.cursor))
+        """Its own comment. Clang would also give that of a declaration in another file."""
+        (file, _), *_ = self.tree.place(_start(_comment_range(self.cursor)))
+        return _text(_comment(self.cursor)) if file == self.span[0] else ""
 
     @property
     def location(self) -> Location:

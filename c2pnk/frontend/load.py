@@ -87,7 +87,11 @@ def _exports(functions: tuple[Function, ...], symbols: Symbols) -> tuple[Functio
 
     def exported(function: Function) -> bool:
         spare = not entries or (function not in used and not whole_program)
-        return function in entries or bool(function.marked_export) or (function.public and spare and not function.in_header)
+        return (
+            function in entries
+            or bool(function.marked_export)
+            or (function.public and spare and not function.in_header)
+        )
 
     return tuple(filter(exported, defined))
 
@@ -125,7 +129,9 @@ def _unmatched(request: Request, symbols: Symbols, annotations: Annotations) -> 
     for table, entries in annotations.items():
         for name in entries.keys() - known[table]:
             remedy = suggestion(name, known[table], "remove the entry, or check that the flags select this code")
-            yield Diagnostic("error", "unknown-name", f"no {table[:-1]} is named '{name}'", entries[name][0].location, remedy)
+            yield Diagnostic(
+                "error", "unknown-name", f"no {table[:-1]} is named '{name}'", entries[name][0].location, remedy
+            )
     for option, names in (("--keep-in-c", request.keep_in_c), ("--only", request.only)):
         defined = {
             name
@@ -136,4 +142,6 @@ def _unmatched(request: Request, symbols: Symbols, annotations: Annotations) -> 
         for name in names:
             if name not in defined:
                 remedy = suggestion(name, defined, "name a function that the component defines")
-                yield Diagnostic("error", "unknown-name", f"{option}: no function named '{name}' is defined", None, remedy)
+                yield Diagnostic(
+                    "error", "unknown-name", f"{option}: no function named '{name}' is defined", None, remedy
+                )

@@ -170,7 +170,11 @@ class _Cutter:
     def as_extern(self, file: str, start: int, end: int, node: Node) -> str:
         """The same declaration, defining nothing; empty if a macro hides the words to change."""
         data, (name_file, name_at) = self.unit.text(file), node.written_at
-        hidden = any(use.span[2] > name_at for (f, at), use in self.unit.macro_uses.items() if f == file and start <= at <= name_at)
+        hidden = any(
+            use.span[2] > name_at
+            for (f, at), use in self.unit.macro_uses.items()
+            if f == file and start <= at <= name_at
+        )
         if name_file != file or hidden or not start <= name_at < end:
             return ""
         head, tail = _decoded(data[start:name_at]), _decoded(data[name_at:end])

@@ -106,7 +106,10 @@ def _loop(cx: Context, condition: Node | None, step: Node | None, inside: Node, 
     guard: Body = ()
     for before, test in conditions.conjuncts(cx, condition) if condition is not None else ():
         known = build.value_of(test)
-        guard += (*before, *((If(build.negate(test), (Exit(loop),)),) if known is None else () if known else (Exit(loop),)))
+        guard += (
+            *before,
+            *((If(build.negate(test), (Exit(loop),)),) if known is None else () if known else (Exit(loop),)),
+        )
     cx.breaks.append(loop)
     cx.continues.append(again)
     body = cx.body(lambda: statement(cx, inside))

@@ -24,7 +24,11 @@ def _matches(cx: Context, case: Node, subject: Expr, type_: Type) -> Expr:
     low, *high = map(bound, case.children[:-1])
     if not high:
         return build.binary("==", subject, low)
-    span = high[0].value - low.value if as_int(type_).signed else (high[0].value & build.ALL_BITS) - (low.value & build.ALL_BITS)
+    span = (
+        high[0].value - low.value
+        if as_int(type_).signed
+        else (high[0].value & build.ALL_BITS) - (low.value & build.ALL_BITS)
+    )
     return build.binary("<=+", build.binary("-", subject, low), build.const(span)) if span >= 0 else build.ZERO
 
 

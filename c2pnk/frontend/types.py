@@ -10,7 +10,19 @@ from c2pnk.annotation_file import Annotation
 from c2pnk.frontend import marks
 from c2pnk.frontend.libclang import Node, Tree
 from c2pnk.ir.types import (
-    BOOL, VOID, Array, Code, Field, Int, Int128, Opaque, Pointer, Promise, Record, Type, members,
+    BOOL,
+    VOID,
+    Array,
+    Code,
+    Field,
+    Int,
+    Int128,
+    Opaque,
+    Pointer,
+    Promise,
+    Record,
+    Type,
+    members,
 )  # fmt: skip
 
 _UNSIGNED = {"CHAR_U", "UCHAR", "CHAR16", "CHAR32", "USHORT", "UINT", "ULONG", "ULONGLONG"}
@@ -135,7 +147,9 @@ class Types:
         promises = []
         for annotation in found:
             if annotation.kind in ("frozen", "pow2") and not member.cursor.is_bitfield():
-                promises.append(Promise("frozen" if annotation.kind == "frozen" else "pow2", subject, annotation.location))
+                promises.append(
+                    Promise("frozen" if annotation.kind == "frozen" else "pow2", subject, annotation.location)
+                )
             elif annotation.kind != "nothing":
                 self.misplaced.append((annotation, "a bit-field" if member.cursor.is_bitfield() else "a field"))
         return tuple(promises)

@@ -152,7 +152,8 @@ def split_offset(expr: Expr) -> tuple[Expr, int]:
     """An address as a base and the constant that is added to it."""
     offset = 0
     while isinstance(expr, Binary) and expr.operator in ("+", "-") and (step := value_of(expr.right)) is not None:
-        expr, offset = expr.left, offset + (step if expr.operator == "+" else -step)
+        offset += step if expr.operator == "+" else -step
+        expr = expr.left
     return expr, signed(offset)
 
 

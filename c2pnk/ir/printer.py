@@ -4,8 +4,31 @@ from collections.abc import Iterator
 
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import (
-    Address, Assign, Binary, Block, Body, Bulk, Call, CodeAddress, Const, Continue, Exit, Expr, Foreign, Goto, If, Label,
-    Load, Loop, Mark, Origin, Read, Routine, Stmt, Var, Wrap,
+    Address,
+    Assign,
+    Binary,
+    Block,
+    Body,
+    Bulk,
+    Call,
+    CodeAddress,
+    Const,
+    Continue,
+    Exit,
+    Expr,
+    Foreign,
+    Goto,
+    If,
+    Label,
+    Load,
+    Loop,
+    Mark,
+    Origin,
+    Read,
+    Routine,
+    Stmt,
+    Var,
+    Wrap,
 )  # fmt: skip
 from c2pnk.ir.symbols import Program
 

@@ -55,4 +55,6 @@ class UnitText:
 
 
 def flatten(pieces: tuple[Piece, ...]) -> list[Piece]:
-    return [part for piece in pieces for part in (flatten(piece.pieces) if isinstance(piece, LocalHeader) else (piece,))]
+    return [
+        part for piece in pieces for part in (flatten(piece.pieces) if isinstance(piece, LocalHeader) else (piece,))
+    ]

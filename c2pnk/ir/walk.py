@@ -5,8 +5,31 @@ from dataclasses import replace
 
 from c2pnk.ir import build
 from c2pnk.ir.nodes import (
-    Assign, Binary, Block, Body, Bulk, Call, Continue, Exit, Expr, Foreign, Goto, If, Invoke, Label, Load, Loop, Note,
-    Origin, Read, Return, Routine, Stmt, Store, Var, Wrap,
+    Assign,
+    Binary,
+    Block,
+    Body,
+    Bulk,
+    Call,
+    Continue,
+    Exit,
+    Expr,
+    Foreign,
+    Goto,
+    If,
+    Invoke,
+    Label,
+    Load,
+    Loop,
+    Note,
+    Origin,
+    Read,
+    Return,
+    Routine,
+    Stmt,
+    Store,
+    Var,
+    Wrap,
 )  # fmt: skip
 from c2pnk.ir.symbols import Function
 

@@ -32,7 +32,9 @@ def word_count(type_: Type) -> int:
 
 def call_code(callee: str, types: Sequence[Type], result: Type, first: int = 0) -> tuple[str, ...]:
     """Statements that call `callee` with the arguments that start at word `first`, and leave the result at word 0."""
-    lines, arguments, slot = [], [], first
+    lines: list[str] = []
+    arguments: list[str] = []
+    slot = first
     for type_ in types:
         if is_aggregate(type_):
             name = f"c2pnk_argument{len(arguments)}"
@@ -52,7 +54,9 @@ def call_code(callee: str, types: Sequence[Type], result: Type, first: int = 0) 
 
 def for_call(callee: Function, types: Sequence[Type], result: Type) -> Wrapper:
     # The parentheses keep a macro of the same name out of it.
-    return Wrapper(callee.name, call_code(f"({callee.name})", types, result), "call", callee.unit, callee, word_count(result))
+    return Wrapper(
+        callee.name, call_code(f"({callee.name})", types, result), "call", callee.unit, callee, word_count(result)
+    )
 
 
 def for_pointer(types: Sequence[Type], result: Type, fixed: int | None, unit: int) -> Wrapper:

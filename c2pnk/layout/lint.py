@@ -18,7 +18,9 @@ def check(component: Component) -> Iterator[Diagnostic]:
     for first, second in overlaps(pinned):
         text = f"'{second.name}' ({_bytes(second)}) overlaps '{first.name}' ({_bytes(first)})"
         remedy = f"move one; '{first.name}' ends before byte {(first.pin or 0) + first.size}"
-        yield Diagnostic("error", "overlap", text, second.pins[0][1], remedy, ((first.pins[0][1], f"'{first.name}' is here"),))
+        yield Diagnostic(
+            "error", "overlap", text, second.pins[0][1], remedy, ((first.pins[0][1], f"'{first.name}' is here"),)
+        )
     for function in component.functions:
         if function.marked_ffi and function.marked_export:
             text = f"conflicting annotations: '{function.name}' is marked both PNK_FFI and PNK_EXPORT"
@@ -43,7 +45,9 @@ def _conflicts(item: Object, has_fixed_text: bool) -> Iterator[Diagnostic]:
 
     def conflict(text: str, location: Location | None, remedy: str) -> Diagnostic:
         notes = ((where, f"PNK_HEAP({offset}) is here"),) if location != where else ()
-        return Diagnostic("error", "conflict", f"conflicting annotations: '{item.name}' {text}", location, remedy, notes)
+        return Diagnostic(
+            "error", "conflict", f"conflicting annotations: '{item.name}' {text}", location, remedy, notes
+        )
 
     for other, location in item.pins[1:]:
         if other != offset:

@@ -33,7 +33,9 @@ def sizes(program: Program, data_bytes: int, global_words: int, asked: int | Non
     bound = max(deepest.values(), default=_SPARE_WORDS) * WORD_BYTES + _BOOKKEEPING
     heap = max(align_up(data_bytes + global_words * WORD_BYTES, 16), _SMALLEST_PART)
     stack = bound + (asked or RECURSION_BYTES) if graph.recursive else max(bound, asked or 0)
-    return Sizes(heap, align_up(max(stack, _SMALLEST_PART, _SMALLEST_BLOCK - heap), 16), None if graph.recursive else bound)
+    return Sizes(
+        heap, align_up(max(stack, _SMALLEST_PART, _SMALLEST_BLOCK - heap), 16), None if graph.recursive else bound
+    )
 
 
 def _frame(program: Program, function: Function) -> int:

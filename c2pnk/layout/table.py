@@ -34,7 +34,7 @@ class Row:
 
 
 def _at(item: Object) -> str | None:
-    return item.location and f"{PurePath(item.location.file).name}:{item.location.line}"
+    return f"{PurePath(item.location.file).name}:{item.location.line}" if item.location else None
 
 
 def rows(component: Component, program: Program, heap: HeapMap, homes: Homes) -> list[Row]:

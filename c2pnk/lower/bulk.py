@@ -1,4 +1,4 @@
-"""`memcpy` and its kin: the C library's if every operand is in C memory, otherwise a routine for the operands' homes."""
+"""`memcpy` and its kin: the C library's if every operand is in C memory, otherwise a routine in Pancake."""
 
 from c2pnk import rules
 from c2pnk.ir import walk

@@ -6,11 +6,34 @@ from dataclasses import dataclass, field
 from c2pnk.diagnostics import Location
 from c2pnk.ir import build, walk, wrappers
 from c2pnk.ir.nodes import (
-    Access, Address, Assign, Body, Call, CodeAddress, Expr, Foreign, If, Invoke, Load, Stmt, Store, Var,
+    Access,
+    Address,
+    Assign,
+    Body,
+    Call,
+    CodeAddress,
+    Expr,
+    Foreign,
+    If,
+    Invoke,
+    Load,
+    Stmt,
+    Store,
+    Var,
 )  # fmt: skip
 from c2pnk.ir.symbols import Function, Object, Wrapper
 from c2pnk.ir.types import (
-    WORD, WORD_BYTES, Array, Pointer, Record, Type, as_int, chunks, is_aggregate, is_scalar, name_at,
+    WORD,
+    WORD_BYTES,
+    Array,
+    Pointer,
+    Record,
+    Type,
+    as_int,
+    chunks,
+    is_aggregate,
+    is_scalar,
+    name_at,
 )  # fmt: skip
 
 _WORD = Access(WORD_BYTES)
@@ -99,7 +122,10 @@ def _foreign(call: Invoke, wrapper: Wrapper, *first: Expr) -> Body:
         raise CannotCross("a struct with no name at file scope, by value in a foreign call", call.location)
     if any(map(_is_va_list, call.types)):
         raise CannotCross("a va_list in a foreign call", call.location)
-    words = (*first, *(w for value, type_ in zip(call.arguments, call.types, strict=True) for w in _words(value, type_)))
+    words = (
+        *first,
+        *(w for value, type_ in zip(call.arguments, call.types, strict=True) for w in _words(value, type_)),
+    )
     if call.into is None:
         return (Foreign(() if call.result is None else (call.result,), wrapper, words, call.location),)
     type_, into = call.result_type, Var("into", temporary=True)

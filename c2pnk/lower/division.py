@@ -73,7 +73,9 @@ def _by_constant(expr: Binary, divisor: int, before: list[Stmt]) -> Expr:
         quotient = build.binary(">>>", build.binary("+", half, upper), Const(extra - 1))
     if signed:
         quotient = build.binary("-", build.binary("^", quotient, sign), sign)
-    return quotient if expr.operator.startswith("/") else build.binary("-", left, build.binary("*", quotient, expr.right))
+    return (
+        quotient if expr.operator.startswith("/") else build.binary("-", left, build.binary("*", quotient, expr.right))
+    )
 
 
 def _remainder(result: Var, left: Expr, right: Expr) -> Body:

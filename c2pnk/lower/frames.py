@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from c2pnk.analysis.call_graph import CallGraph
 from c2pnk.ir import build, walk, wrappers
 from c2pnk.ir.nodes import Address, Assign, Body, Const, Expr, Foreign, If, Return, Stmt, Var
-from c2pnk.ir.symbols import Definition, Function, Object, Program
+from c2pnk.ir.symbols import Definition, Function, Object, Program, Symbol
 from c2pnk.ir.types import WORD, Array, align_up, words
 from c2pnk.layout.homes import Homes
 
@@ -41,7 +41,7 @@ def allocate(program: Program, homes: Homes, size: int) -> tuple[Program, Homes]
         return body
 
     counters = tuple((stack.used, Object(stack.used.name, WORD, 8, kind="static")) for stack in stacks)
-    shared = {stack.area: "it holds locals that C can reach" for stack in stacks if stack.in_c}
+    shared: dict[Symbol, str] = {stack.area: "it holds locals that C can reach" for stack in stacks if stack.in_c}
     framed_program = replace(program.rewrite_each(framed), globals=program.globals + counters)
     return framed_program, replace(homes, escaped={**homes.escaped, **shared})
 
@@ -61,7 +61,9 @@ def _with_frame(function: Function, body: Body, items: list[Object], stack: _Sta
         end = start + max(item.size, 1)
     size = Const(align_up(end, stack.area.align), f"{function.name}_{frame.name}_size".upper())
     pop = Assign(stack.used, build.binary("-", stack.used, size))
-    body = walk.map_expressions(body, walk.bottom_up(lambda e: places.get(e.object, e) if isinstance(e, Address) else e))
+    body = walk.map_expressions(
+        body, walk.bottom_up(lambda e: places.get(e.object, e) if isinstance(e, Address) else e)
+    )
 
     def leave(stmt: Stmt) -> Body:
         return (pop, stmt) if isinstance(stmt, Return) else (stmt,)

@@ -54,7 +54,9 @@ def _open_entered(body: Body) -> list[Stmt]:
             opened = (skip, *stmt.then, Goto(end), Mark(start), *stmt.otherwise, Mark(end))
         else:
             assert isinstance(stmt, Loop | Block)
-            inner = walk.replace_jumps(stmt.body, {Exit(stmt.label): (Goto(end),), Continue(stmt.label): (Goto(start),)})
+            inner = walk.replace_jumps(
+                stmt.body, {Exit(stmt.label): (Goto(end),), Continue(stmt.label): (Goto(start),)}
+            )
             opened = (Mark(start), *inner, *((Goto(start),) if isinstance(stmt, Loop) else ()), Mark(end))
         pending += reversed(opened)
     return done

@@ -60,7 +60,9 @@ def split(program: Program, homes: Homes) -> Program:
 
 def _place(item: Object, cell: scalars.Cell, var: Var) -> tuple[Load, int]:
     first = build.wrapped(build.initial_value(item, *cell) or 0, var.type)
-    home = Object(var.name, WORD, WORD_BYTES, kind="static", location=item.location, initial=[(0, WORD_BYTES, Const(first))])
+    home = Object(
+        var.name, WORD, WORD_BYTES, kind="static", location=item.location, initial=[(0, WORD_BYTES, Const(first))]
+    )
     promises = tuple(r.promise for r in regions(item) if (r.offset, r.size) == cell and r.promise.kind == "pow2")
     access = Access(WORD_BYTES, name=var.name, promises=promises, targets=frozenset({Target(home)}), holds=var.type)
     return Load(Address(home), access), first

@@ -7,7 +7,9 @@ _COPIED = 12
 
 
 def shape(body: Body) -> Body:
-    return walk.expand(body, lambda stmt: _branch(stmt.condition, stmt.then, stmt.otherwise) if isinstance(stmt, If) else (stmt,))
+    return walk.expand(
+        body, lambda stmt: _branch(stmt.condition, stmt.then, stmt.otherwise) if isinstance(stmt, If) else (stmt,)
+    )
 
 
 def _branch(condition: Expr, then: Body, otherwise: Body) -> tuple[Stmt, ...]:

@@ -16,7 +16,9 @@ def remove(body: Body, removable: Callable[[Var], bool]) -> Body:
             return (stmt,)
         if live.is_dead(stmt) or (isinstance(stmt, Assign) and stmt.value is stmt.var):
             return ()
-        if isinstance(stmt, Call | Foreign) and not any(live.after(stmt, v) or not removable(v) for v in walk.results(stmt)):
+        if isinstance(stmt, Call | Foreign) and not any(
+            live.after(stmt, v) or not removable(v) for v in walk.results(stmt)
+        ):
             return (replace(stmt, result=None) if isinstance(stmt, Call) else replace(stmt, results=()),)
         return (stmt,)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -77,7 +78,17 @@ class Forward:
 
     def enter(self, loop: Loop, facts: Facts) -> None:
         """Keep only what holds at the start of every iteration."""
-        facts.forget(walk.assigned(loop.body))
+        steps: dict[Var, set[int]] = defaultdict(set)
+        for stmt in walk.statements(loop.body):
+            for var in walk.results(stmt):
+                base, step = build.split_offset(stmt.value) if isinstance(stmt, Assign) else (None, 0)
+                steps[var].add((step > 0) - (step < 0) if base is var else 0)
+        # A narrow counter that is stepped without a mask cannot wrap, so it stays on one side of where it started.
+        starts = {var: facts.ranges[var] for var in steps if var in facts.ranges and var.type.bits < 64}
+        facts.forget(set(steps))
+        for var, (low, high) in starts.items():
+            if steps[var] in ({1}, {-1}):
+                facts.ranges[var] = (low, var.type.highest) if steps[var] == {1} else (var.type.lowest, high)
 
     def body(self, body: Body, start: Facts) -> tuple[Body, Facts | None]:
         done: list[Stmt] = []

@@ -64,5 +64,7 @@ def _copy(callee: Definition, call: Call) -> Body:
             return (stmt,)
         return (Assign(call.result, stmt.value), Exit(end)) if call.result and stmt.value else (Exit(end),)
 
-    passed = [Assign(renamed(parameter), value) for parameter, value in zip(callee.parameters, call.arguments, strict=True)]
+    passed = [
+        Assign(renamed(parameter), value) for parameter, value in zip(callee.parameters, call.arguments, strict=True)
+    ]
     return (*passed, Block(end, walk.expand(walk.relabel(callee.body), statement)))

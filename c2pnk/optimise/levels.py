@@ -7,7 +7,20 @@ from c2pnk.ir.nodes import Body, Note, Var
 from c2pnk.ir.symbols import Definition, Function, Program
 from c2pnk.layout.homes import Homes
 from c2pnk.lower import blocks, bulk, division, named_globals, shifts
-from c2pnk.optimise import cells, conditions, dead_code, fixed_values, forward, inline, live_ranges, propagate, scalars, substitute, jump_threading, unroll
+from c2pnk.optimise import (
+    cells,
+    conditions,
+    dead_code,
+    fixed_values,
+    forward,
+    inline,
+    jump_threading,
+    live_ranges,
+    propagate,
+    scalars,
+    substitute,
+    unroll,
+)
 
 
 def _is_temporary(var: Var) -> bool:

@@ -3,7 +3,19 @@
 from c2pnk.analysis.effects import Effects
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (
-    Address, Assign, Binary, Body, CodeAddress, Const, Expr, If, Load, Loop, Stmt, Store, Var,
+    Address,
+    Assign,
+    Binary,
+    Body,
+    CodeAddress,
+    Const,
+    Expr,
+    If,
+    Load,
+    Loop,
+    Stmt,
+    Store,
+    Var,
 )  # fmt: skip
 from c2pnk.ir.types import Int
 from c2pnk.layout.homes import Homes
@@ -28,7 +40,11 @@ def name_loads(body: Body, homes: Homes) -> Body:
     def statement(stmt: Stmt) -> Body:
         if isinstance(stmt, If):
             return (If(build.truth(stmt.condition), stmt.then, stmt.otherwise),)
-        if isinstance(stmt, Store) and not isinstance(stmt.value, Var | Const) and homes.space(stmt.access.targets) == "heap":
+        if (
+            isinstance(stmt, Store)
+            and not isinstance(stmt.value, Var | Const)
+            and homes.space(stmt.access.targets) == "heap"
+        ):
             var = Var(stmt.access.name or "value")
             return (Assign(var, stmt.value), Store(stmt.address, var, stmt.access))
         return (stmt,)
@@ -95,7 +111,10 @@ class _Propagation(Forward):
         self._drop(facts, [key for key in facts.equal if isinstance(key, Load) and self.effects.changes(stmt, key)])
         if walk.calls_out((stmt,)):
             # To keep a value across a call costs as much as to load it again.
-            self._drop(facts, [k for k, fact in facts.equal.items() if not (isinstance(k, Var) or isinstance(fact.value, Const))])
+            self._drop(
+                facts,
+                [k for k, fact in facts.equal.items() if not (isinstance(k, Var) or isinstance(fact.value, Const))],
+            )
 
     def _drop(self, facts: Facts, keys: list[Expr]) -> None:
         for key in keys:

@@ -39,7 +39,9 @@ class _Substitution:
                 done.append(stmt)
         return tuple(done)
 
-    def _move(self, index: int, start: int, original: Body, current: list[Stmt], arms: dict[tuple[int, int], Body]) -> bool:
+    def _move(
+        self, index: int, start: int, original: Body, current: list[Stmt], arms: dict[tuple[int, int], Body]
+    ) -> bool:
         stmt, results = current[index], walk.results(current[index])
         if len(results) != 1 or results[0].is_global or not self.removable(results[0]):
             return False

@@ -1,7 +1,7 @@
 """Unrolls short loops that count from one constant to another."""
 
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Assign, Block, Body, Const, Continue, Exit, Expr, If, Loop, Stmt, Var
+from c2pnk.ir.nodes import Assign, Block, Body, Const, Continue, Expr, If, Loop, Stmt, Var
 from c2pnk.optimise.forward import Facts, Forward
 
 _MOST_TRIPS = 8
@@ -18,7 +18,8 @@ class _Unrolling(Forward):
 
     def statement(self, stmt: Stmt, facts: Facts) -> tuple[Body, Facts | None]:
         if isinstance(stmt, Loop) and (trips := _trips(stmt, facts)) is not None:
-            stmt = Block(stmt.label, tuple(one for _ in range(trips) for one in walk.relabel(stmt.body[1:])))
+            copies = (*[stmt.body[1:]] * trips, walk.bodies(stmt.body[0])[0])
+            stmt = Block(stmt.label, tuple(one for copy in copies for one in walk.relabel(copy)))
         return super().statement(stmt, facts)
 
 
@@ -27,9 +28,9 @@ def _trips(loop: Loop, facts: Facts) -> int | None:
         return None
     counter, middle = step.var, loop.body[1:-1]
     value, highest = facts.ranges.get(counter, (0, 1))
-    if test.then != (Exit(loop.label),) or test.otherwise or value != highest or counter in walk.assigned(middle):
+    if walk.falls_through(test.then) or test.otherwise or value != highest or counter in walk.assigned(middle):
         return None
-    if any(isinstance(inner, Continue | Loop) for inner in walk.statements(middle)):
+    if any(isinstance(inner, Continue | Loop) for inner in walk.statements((test, *middle))):
         return None
     for trips in range(min(_MOST_TRIPS, _LARGEST // (walk.size(middle) + 1)) + 1):
         done, following = _at(test.condition, counter, value), _at(step.value, counter, value)

@@ -8,7 +8,23 @@ from dataclasses import replace
 
 from c2pnk.diagnostics import Location
 from c2pnk.ir import build, walk, wrappers
-from c2pnk.ir.nodes import Access, Address, Assign, Body, Bulk, Call, Const, Expr, Foreign, If, Load, Return, Stmt, Store, Var
+from c2pnk.ir.nodes import (
+    Access,
+    Address,
+    Assign,
+    Body,
+    Bulk,
+    Call,
+    Const,
+    Expr,
+    Foreign,
+    If,
+    Load,
+    Return,
+    Stmt,
+    Store,
+    Var,
+)
 from c2pnk.ir.symbols import Definition, Function, Object, Program
 from c2pnk.ir.types import INT, VOID, WORD, Code, Int, Promise
 from c2pnk.promises.static import Promised, runs_after_init

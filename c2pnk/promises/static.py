@@ -48,9 +48,13 @@ def thaw_start_up(program: Program) -> Program:
     def thaw(expr: Expr) -> Expr:
         if not isinstance(expr, Load) or not expr.access.promises:
             return expr
-        return Load(expr.address, replace(expr.access, promises=tuple(p for p in expr.access.promises if p.kind != "frozen")))
+        return Load(
+            expr.address, replace(expr.access, promises=tuple(p for p in expr.access.promises if p.kind != "frozen"))
+        )
 
-    return program.rewrite_each(lambda f, d: walk.map_expressions(d.body, walk.bottom_up(thaw)) if f in early else d.body)
+    return program.rewrite_each(
+        lambda f, d: walk.map_expressions(d.body, walk.bottom_up(thaw)) if f in early else d.body
+    )
 
 
 class _Checker:
@@ -60,7 +64,9 @@ class _Checker:
         self.diagnostics: list[Diagnostic] = []
         self.after_init = CallGraph(boundary.program).reached_from(event_stubs(boundary.program))
         # Once C can reach a promised object, a pointer from C need not lead to another component's memory.
-        self.reachable = {r.promise for item, found in self.regions.items() if item in self.facts.escaped for r in found}
+        self.reachable = {
+            r.promise for item, found in self.regions.items() if item in self.facts.escaped for r in found
+        }
         for item, found in self.regions.items():
             self._initial_value(item, found)
 
@@ -100,10 +106,14 @@ class _Checker:
                 return region.promise
         return None
 
-    def _write(self, function: Function, address: Expr, size: int, declared: Iterable[Promise], at: Location | None) -> None:
+    def _write(
+        self, function: Function, address: Expr, size: int, declared: Iterable[Promise], at: Location | None
+    ) -> None:
         if function not in self.after_init:
             return
-        found = [self._frozen(target, 1, declared) or self._straddled(target, size) for target in self.facts.targets(address)]
+        found = [
+            self._frozen(target, 1, declared) or self._straddled(target, size) for target in self.facts.targets(address)
+        ]
         if found and all(found) and (promise := found[0]):
             path = " -> ".join(step.name for step in path_to(function, self.after_init)[1:])
             text = f"broken promise: '{promise.subject}' is PNK_FROZEN, but is written after init, in {path}"
@@ -111,7 +121,9 @@ class _Checker:
 
     def _straddled(self, target: Target, size: int) -> Promise | None:
         found = self.regions.get(target.object, ()) if target.object and not target.stride else ()
-        return next((r.promise for r in found if r.promise.kind == "frozen" and 0 <= r.offset - target.offset < size), None)
+        return next(
+            (r.promise for r in found if r.promise.kind == "frozen" and 0 <= r.offset - target.offset < size), None
+        )
 
     def _value(self, value: int | None, promises: Iterable[Promise], location: Location | None) -> None:
         for promise in promises:
@@ -125,7 +137,9 @@ class _Checker:
                 self._value(build.initial_value(item, region.offset, region.size), (region.promise,), item.location)
 
     def _fault(self, code: str, text: str, location: Location | None, promise: Promise, remedy: str) -> None:
-        self.diagnostics.append(Diagnostic("error", code, text, location, remedy, ((promise.location, "promised here"),)))
+        self.diagnostics.append(
+            Diagnostic("error", code, text, location, remedy, ((promise.location, "promised here"),))
+        )
 
 
 def _macro(promise: Promise) -> str:
