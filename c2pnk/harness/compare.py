@@ -11,6 +11,7 @@ from c2pnk.diagnostics import Diagnostic
 from c2pnk.frontend.flags import normalise
 from c2pnk.harness.differences import first_difference
 from c2pnk.harness.emulator.build import Interface, build_c, build_pancake
+from c2pnk.harness.emulator.debug_info import PROBE
 from c2pnk.harness.emulator.image import Image
 from c2pnk.harness.emulator.trace import Access, Step
 from c2pnk.harness.lockstep import Lockstep
@@ -109,7 +110,7 @@ def _coverage(image: Image, blocks: set[tuple[int, int]], sources: set[Path]) ->
     reached = {line for start, size in blocks for line in image.lines.within(start, start + size)}
     files: dict[str, dict[int, bool]] = defaultdict(dict)
     for _, line in image.lines.rows:
-        if line and not line.file.endswith(".i"):
+        if line and not line.file.endswith((".i", PROBE)):
             files[line.file][line.line] = line in reached
     found = [
         Coverage(file, Path(file) not in sources, len(lines), tuple(sorted(n for n, hit in lines.items() if not hit)))

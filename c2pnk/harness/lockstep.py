@@ -7,9 +7,11 @@ from c2pnk.diagnostics import Diagnostic, InputError, Location
 from c2pnk.harness.differences import Difference
 from c2pnk.harness.emulator.image import Image
 from c2pnk.harness.emulator.memory import Memory
-from c2pnk.harness.emulator.trace import Place, Step
+from c2pnk.harness.emulator.trace import Access, Place, Step
 from c2pnk.harness.scenario.script import Script
 from c2pnk.harness.scenario.world import World
+
+_SPARE_STEPS = 10_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,9 @@ class Lockstep:
             where = _locate(stop.place, self.c.machine.image) or script.location
             notes = ((script.location, "the event's script"),)
             raise InputError([Diagnostic("error", "scenario", f"in {event}, the C {stop}{last}", where, remedy, notes)])
+        # A translation may split an access into bytes, but one that does far more than that is stuck in a loop.
+        moved = sum(len(step.data) if isinstance(step, Access) else 1 for step in expected)
+        self.pancake.machine.trace_limit = _SPARE_STEPS + 4 * moved
         try:
             self.pancake.run(script)
         except InputError:

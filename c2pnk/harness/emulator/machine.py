@@ -23,6 +23,7 @@ class Machine:
         self.interface = interface
         self.step_limit = step_limit
         self.trace: list[Step] = []
+        self.trace_limit = max(step_limit // 50, 10_000)  # a traced step costs far more than an instruction
         self.volatile: set[int] = set()  # addresses whose next access has been announced as volatile
         self.before_read: dict[int, Callable[[], object]] = {}
         self.after_write: dict[int, Callable[[int, int], object]] = {}
@@ -139,6 +140,8 @@ class Machine:
 
     def settle(self) -> None:
         """A hook runs before its store happens, so the scenario's reaction waits for the component's next step."""
+        if len(self.trace) > self.trace_limit:
+            raise Stopped(f"is still going after {self.trace_limit:,} shared accesses and calls", self.place())
         access, self._written = self._written, None
         if access and access.overwritten is not None:
             values = (int.from_bytes(data, "little") for data in (access.data, access.overwritten))
