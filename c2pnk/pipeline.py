@@ -1,6 +1,6 @@
 """The passes, in order."""
 
-from c2pnk import limits, self_check
+from c2pnk import deep_stack, self_check
 from c2pnk.analysis import points_to
 from c2pnk.boundary import lint as boundary_lint
 from c2pnk.boundary.settle import settle
@@ -25,12 +25,12 @@ def translate(request: Request) -> Translation:
         self_check.check(translation)
         return translation
 
-    return limits.with_deep_stack(work)
+    return deep_stack.run(work)
 
 
 def examine(request: Request) -> Lowered:
     """All but the writing. Faults of layout, promises and the boundary are in the result, and are not raised."""
-    return limits.with_deep_stack(lambda: _lower(request))
+    return deep_stack.run(lambda: _lower(request))
 
 
 def _lower(request: Request) -> Lowered:
@@ -38,7 +38,9 @@ def _lower(request: Request) -> Lowered:
     component = load(request)
     boundary = settle(component, request)
     promised = static.check(component, boundary)
-    program = verified(dynamic.add_checks(promised) if request.check_promises else promised.program)
+    program = verified(
+        dynamic.add_checks(promised, boundary.facts.escaped) if request.check_promises else promised.program
+    )
 
     if fast:
         program = verified(levels.flatten(program))
@@ -55,5 +57,5 @@ def _lower(request: Request) -> Lowered:
     layout = heap.lay_out(program, where)
 
     faults = [*layout_lint.check(component), *boundary_lint.check(component, boundary, request), *promised.diagnostics]
-    diagnostics = [*component.diagnostics, *faults, *limits.check_heap(layout), *tests]
+    diagnostics = [*component.diagnostics, *faults, *layout_lint.check_size(layout), *tests]
     return Lowered(component, boundary, program, where, layout, promised.promises(), diagnostics)

@@ -5,10 +5,17 @@ store: a consumer asks for a signal and then looks at the tail once more. So eve
 fence and foreign call is taken to change all of C memory, apart from what is promised to be frozen.
 """
 
+from collections.abc import Iterable
+
 from c2pnk.analysis.points_to import overlap
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Barrier, Bulk, Call, Expr, Foreign, Load, Read, Routine, Stmt, Store, Var
+from c2pnk.ir.nodes import Barrier, Bulk, Call, Expr, Foreign, Load, Read, Routine, Stmt, Store, Target, Var
+from c2pnk.ir.symbols import Object
 from c2pnk.layout.homes import Homes
+
+# The private objects that an access may touch, and None if it may touch anything else.
+Footprint = frozenset[Object | None]
+_OUTSIDE: Footprint = frozenset({None})
 
 
 def is_frozen(load: Load) -> bool:
@@ -18,31 +25,40 @@ def is_frozen(load: Load) -> bool:
 class Effects:
     def __init__(self, homes: Homes) -> None:
         self.homes = homes
+        self._footprints: dict[frozenset[Target], Footprint] = {}
+        self._seen: dict[int, tuple[Load | Store, Iterable[Target]]] = {}
+
+    def footprint(self, targets: frozenset[Target]) -> Footprint:
+        if targets not in self._footprints:
+            objects = {target.object for target in targets} or {None}
+            self._footprints[targets] = frozenset(None if self.homes.visible_to_c(item) else item for item in objects)
+        return self._footprints[targets]
 
     def is_private(self, node: Load | Store) -> bool:
-        targets = node.access.targets
-        return bool(targets) and not any(self.homes.visible_to_c(target.object) for target in targets)
+        return None not in self.footprint(node.access.targets)
 
     def may_change_by_itself(self, load: Load) -> bool:
         return not self.is_private(load) and not is_frozen(load)
 
-    def changes(self, stmt: Stmt, load: Load) -> bool:
-        """Looks at the statement itself, not at those nested in it."""
-        if is_frozen(load):
-            return False
+    def changed(self, stmt: Stmt, loads: Iterable[Load]) -> list[Load]:
+        """Those of the loads that the statement itself, not one nested in it, may change."""
         match stmt:
             case Store():
-                if not self.is_private(load) and (stmt.access.volatile or not self.is_private(stmt)):
-                    return True
-                return may_overlap(stmt, load)
+                written = self.footprint(stmt.access.targets) | (_OUTSIDE if stmt.access.volatile else frozenset())
             case Read() | Barrier() | Foreign():
-                return not self.is_private(load)
+                written = _OUTSIDE
             case Bulk():
-                written = {target.object for target in stmt.targets[0]}
-                return not self.is_private(load) or any(target.object in written for target in load.access.targets)
-            case Routine():
-                return not stmt.pure
-        return isinstance(stmt, Call)
+                written = self.footprint(stmt.targets[0]) | _OUTSIDE
+            case Call() | Routine(pure=False):
+                return [load for load in loads if not is_frozen(load)]
+            case _:
+                return []
+        return [
+            load
+            for load in loads
+            if (common := written & self.footprint(load.access.targets)) and not is_frozen(load)
+            if None in common or not isinstance(stmt, Store) or self._may_overlap(stmt, load)
+        ]
 
     def disturbs(self, stmt: Stmt, value: Expr) -> bool:
         """Whether the value may differ after the statement, or anything nested in it."""
@@ -50,18 +66,20 @@ class Effects:
         loads = [part for part in parts if isinstance(part, Load)]
         variables = {part for part in parts if isinstance(part, Var)}
         return any(
-            not variables.isdisjoint(walk.results(inner)) or any(self.changes(inner, load) for load in loads)
+            not variables.isdisjoint(walk.results(inner)) or (loads and self.changed(inner, loads))
             for inner in walk.statements((stmt,))
         )
 
+    def _may_overlap(self, store: Store, load: Load) -> bool:
+        for first, offset, stride in self._places(store):
+            for second, other, step in self._places(load):
+                if first is second and overlap((offset, stride), store.access.size, (other, step), load.access.size):
+                    return True
+        return False
 
-def may_overlap(first: Load | Store, second: Load | Store) -> bool:
-    sizes = first.access.size, second.access.size
-    places = build.direct(first.address), build.direct(second.address)
-    if places[0] and places[1]:
-        return places[0][0] is places[1][0] and overlap((places[0][1], 0), sizes[0], (places[1][1], 0), sizes[1])
-    return any(
-        a.object is b.object and overlap((a.offset, a.stride), sizes[0], (b.offset, b.stride), sizes[1])
-        for a in first.access.targets
-        for b in second.access.targets
-    )
+    def _places(self, node: Load | Store) -> Iterable[Target]:
+        """Optimisation may have made an address exact since its targets were found."""
+        if id(node) not in self._seen:
+            exact = build.direct(node.address)
+            self._seen[id(node)] = (node, (Target(*exact),) if exact else node.access.targets)
+        return self._seen[id(node)][1]

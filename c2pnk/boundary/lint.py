@@ -24,16 +24,18 @@ def check(component: Component, boundary: Boundary, request: Request) -> Iterato
         return [] if symbol in boundary.plan.entered else symbol.mentions
 
     called: list[Symbol] = [*boundary.called_in_c]
+    directly = reach(called, following)
+    yield from (_reentry(boundary, path_to(symbol, directly)) for symbol in directly if symbol in boundary.plan.entered)
+
+    called += [function for function in boundary.facts.addressed if function in boundary.facts.escaped]
     during_calls = reach(called, following)
-    for symbol in during_calls:
-        path = path_to(symbol, during_calls)
-        if symbol in boundary.plan.entered:
-            yield _reentry(boundary, path)
-        elif isinstance(symbol, Object) and symbol.pins:
-            yield _touched(symbol, " -> ".join(step.name for step in path[:-1]) + " uses it")
-    for symbol, reason in boundary.facts.escaped.items():
-        if isinstance(symbol, Object) and symbol.pins and symbol not in boundary.plan.known_to_c:
-            yield _touched(symbol, reason)
+    kept = (function for function in component.functions if boundary.plan.keeps_text(function))
+    named_by_c = {symbol for function in kept for symbol in function.mentions}
+    for item in (item for item in component.objects if item.pins):
+        if item in during_calls:
+            yield _touched(item, " -> ".join(step.name for step in path_to(item, during_calls)[:-1]) + " uses it")
+        elif item in boundary.facts.escaped and item not in named_by_c:
+            yield _touched(item, boundary.facts.escaped[item])
 
 
 def _left_in_c(boundary: Boundary, request: Request) -> Iterator[Diagnostic]:
@@ -44,13 +46,13 @@ def _left_in_c(boundary: Boundary, request: Request) -> Iterator[Diagnostic]:
         )
         if not wanted or why.cause == "asked":
             continue
-        if named or (request.strict and why.cause == "untranslatable"):
+        if named or why.cause == "limit" or (request.strict and why.cause == "untranslatable"):
             severity: Severity = "error"
             text = f"'{function.name}' cannot be translated: {why.reason}"
         else:
             severity, text = "warning", f"'{function.name}' stays in C: {why.reason}"
         remedy = f"rewrite that part, or keep the function in C with PNK_FFI or --keep-in-c {function.name}"
-        yield Diagnostic(severity, "untranslatable", text, why.location, remedy)
+        yield Diagnostic(severity, "limit" if why.cause == "limit" else "untranslatable", text, why.location, remedy)
 
 
 def _reentry(boundary: Boundary, in_c: list[Symbol]) -> Diagnostic:

@@ -4,7 +4,7 @@ C that runs while no Pancake is running is *outer*: it may call translated funct
 Pancake may call is *inner*. Pancake cannot be re-entered, so inner C keeps a C copy of whatever it calls.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from c2pnk import rules
@@ -67,8 +67,8 @@ class Planner:
             return "a definition that the glue cannot replace, in a macro or a shared header"
         return ""
 
-    def plan(self, left: Mapping[Function, object], needed: Iterable[Symbol]) -> Plan:
-        """`needed` is what Pancake calls in C, or lets C get hold of."""
+    def plan(self, left: Mapping[Function, object], needed: Mapping[Symbol, str]) -> Plan:
+        """`needed` is what Pancake calls in C, or lets C get hold of, with the reason."""
 
         def translated(function: Function) -> bool:
             return function.defined and function not in left
@@ -91,7 +91,7 @@ class Planner:
         roots: list[Symbol] = [*needed, *self._always, *stray]
         inner = reach(roots, lambda symbol: [] if has_stub(symbol) else symbol.mentions)
         functions = [s for s in outside if isinstance(s, Function) and (s not in inner or has_stub(s))]
-        known = dict(self._always)
+        known = {**needed, **self._always}
         for symbol, user in (*inner.items(), *outside.items()):
             if user is not None and symbol in inner:
                 known.setdefault(symbol, f"'{user.name}', which is C, uses it")

@@ -25,7 +25,7 @@ class Left:
     """Why a function stays in C."""
 
     reason: str
-    cause: Literal["asked", "declared", "untranslatable"]
+    cause: Literal["asked", "declared", "untranslatable", "limit"]
     location: Location
 
 
@@ -59,7 +59,8 @@ def _why_left(function: Function, request: Request) -> Left | None:
     if function.must_be_in_c:
         return Left(function.must_be_in_c, "declared", function.location)
     if failure := function.failure:
-        return Left(failure.text, "untranslatable", failure.location or function.location)
+        where = failure.location or function.location
+        return Left(failure.text, "limit" if failure.code == "limit" else "untranslatable", where)
     return None
 
 
@@ -70,7 +71,7 @@ class _Settling:
         for function in component.exports:
             if what := self.planner.why_no_stub(function):
                 self.left.setdefault(function, Left(f"it uses {what}", "untranslatable", function.location))
-        self.needed: dict[Symbol, None] = {}
+        self.needed: dict[Symbol, str] = {}
         self.called_in_c: dict[Function, None] = {}
         self.callees: dict[Location, list[Function | None]] = {}
         self.structured: dict[Function, Definition] = {}
@@ -121,8 +122,12 @@ class _Settling:
                 if isinstance(stmt, Call):
                     order.append(stmt.callee)
                 elif isinstance(stmt, Foreign) and stmt.wrapper.callee:
-                    self.needed[stmt.wrapper.callee] = self.called_in_c[stmt.wrapper.callee] = None
+                    self.call_in_c(stmt.wrapper.callee)
         return Program({f: done[f] for f in self.component.functions if f in done} | stubs)
+
+    def call_in_c(self, function: Function) -> None:
+        self.needed[function] = "Pancake calls it"
+        self.called_in_c[function] = None
 
     def structure(self, function: Function) -> Definition:
         if function not in self.structured:
@@ -132,10 +137,10 @@ class _Settling:
 
     def learn(self, facts: PointsTo, lowering: CallLowering) -> bool:
         """Take in what escaped, and where pointers lead. Gives whether some call has more to reach."""
-        self.needed |= {s: None for s in facts.escaped if isinstance(s, Function) or s.kind == "global"}
+        self.needed |= {s: why for s, why in facts.escaped.items() if isinstance(s, Function) or s.kind == "global"}
         for function in facts.addressed:
             if not self.is_translated(function):
-                self.needed[function] = self.called_in_c[function] = None
+                self.call_in_c(function)
         grown = False
         for site, pointer in lowering.pointers:
             known = self.callees.setdefault(site, [])

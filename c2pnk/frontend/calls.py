@@ -10,9 +10,8 @@ from c2pnk.frontend.places import Memory, Place
 from c2pnk.frontend.types import decayed, is_va_list
 from c2pnk.ir import build, wrappers
 from c2pnk.ir.nodes import Assign, Bulk, Expr, Invoke, Var
-from c2pnk.ir.symbols import Function, Wrapper
+from c2pnk.ir.symbols import Function
 from c2pnk.ir.types import (
-    VOID,
     WORD,
     WORD_BYTES,
     Code,
@@ -95,14 +94,7 @@ def bulk(cx: Context, node: Node, name: str, operands: list[Node], wanted: bool)
     if wanted and writes:
         arguments = (cx.once(arguments[0]), *arguments[1:])
     result = None if writes else cx.variable(f"{name}_result", result_type)
-    types = [WORD if role == "n" else Pointer(VOID) for role in roles]
-    library = Wrapper(
-        name,
-        wrappers.call_code(f"__builtin_{name}", types, VOID if writes else result_type),
-        "call",
-        results=int(not writes),
-    )
-    cx.emit(Bulk(result, name, arguments, node.location, library))
+    cx.emit(Bulk(result, name, arguments, node.location, wrappers.for_bulk(name)))
     return result or arguments[0]
 
 

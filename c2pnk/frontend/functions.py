@@ -2,8 +2,9 @@
 
 import re
 
+from c2pnk import limits
 from c2pnk.frontend import arithmetic, expressions, marks, places, statements
-from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend.context import Context, TooLarge, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.ir import build
 from c2pnk.ir.nodes import Assign, Return, Var
@@ -24,6 +25,7 @@ def define(cx: Context, node: Node) -> Definition:
     signature, body = cx.function.type, node.children[-1]
     if body.kind != Kind.COMPOUND:
         body = next(child for child in node.children if child.kind == Kind.COMPOUND)
+    _check_size(node, body)
     inside = body.descendants()
     _find_address_taken(cx, inside)
     _find_specs(cx, node, [n for n in inside if n.kind == Kind.ATTRIBUTED])
@@ -41,6 +43,17 @@ def define(cx: Context, node: Node) -> Definition:
     statements.statement(cx, body)
     cx.emit(Return(build.ZERO if is_scalar(signature.result) else None))
     return Definition(tuple(parameters), tuple(cx.out))
+
+
+def _check_size(function: Node, body: Node) -> None:
+    level, total = [body], 0
+    for _ in range(limits.NESTING):
+        level = [child for node in level for child in node.children]
+        total += len(level)
+        if total > limits.FUNCTION_NODES:
+            raise TooLarge(function, f"more than the limit of {limits.FUNCTION_NODES} syntax nodes")
+    if level:
+        raise TooLarge(level[0], f"nesting deeper than the limit of {limits.NESTING} levels")
 
 
 def _parameter(cx: Context, node: Node, index: int) -> Var:

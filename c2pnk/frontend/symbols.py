@@ -222,7 +222,7 @@ class Symbols:
                     symbol.must_be_in_c = symbol.must_be_in_c or f"its initialiser uses {failure.what}"
                 else:
                     text = f"it uses {failure.what}"
-                    symbol.failure = Diagnostic("warning", "untranslatable", text, failure.location)
+                    symbol.failure = Diagnostic("warning", failure.code, text, failure.location)
                     symbol.has_statics = False
             except Exception as fault:
                 fault.add_note(f"while translating {symbol.name} at {symbol.location}")

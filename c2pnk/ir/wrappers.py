@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from c2pnk import rules
 from c2pnk.ir.symbols import Function, Wrapper
-from c2pnk.ir.types import BOOL, Int, Int128, Record, Type, Void, is_aggregate, words
+from c2pnk.ir.types import BOOL, LONG, VOID, WORD, Int, Int128, Pointer, Record, Type, Void, is_aggregate, words
 
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
 _ORDERS = ("relaxed", "consume", "acquire", "release", "acq_rel", "seq_cst")
@@ -63,6 +64,13 @@ def for_pointer(types: Sequence[Type], result: Type, fixed: int | None, unit: in
     parameters = [spelling(type_) for type_ in types[:fixed]] + ([] if fixed is None else ["..."])
     callee = f"(({spelling(result)} (*)({', '.join(parameters) or 'void'}))c2pnk_in[0])"
     return Wrapper("call_pointer", call_code(callee, types, result, first=1), "call", unit, results=word_count(result))
+
+
+def for_bulk(name: str) -> Wrapper:
+    roles = rules.BULK[name]["roles"]
+    result = VOID if roles.startswith("w") else LONG
+    code = call_code(f"__builtin_{name}", [WORD if role == "n" else Pointer(VOID) for role in roles], result)
+    return Wrapper(name, code, "call", results=word_count(result))
 
 
 def fence(order: int) -> Wrapper:

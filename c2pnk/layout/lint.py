@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
+from c2pnk import limits
 from c2pnk.boundary.plan import inseparable
 from c2pnk.diagnostics import Diagnostic, Location
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Object
-from c2pnk.layout.heap import RESERVED_BYTES
+from c2pnk.layout.heap import RESERVED_BYTES, HeapMap
 
 
 def check(component: Component) -> Iterator[Diagnostic]:
@@ -26,6 +27,13 @@ def check(component: Component) -> Iterator[Diagnostic]:
             text = f"conflicting annotations: '{function.name}' is marked both PNK_FFI and PNK_EXPORT"
             notes = ((function.marked_ffi, "PNK_FFI is here"),)
             yield Diagnostic("error", "conflict", text, function.marked_export, "remove one", notes)
+
+
+def check_size(heap: HeapMap) -> Iterator[Diagnostic]:
+    if heap.size > limits.HEAP_BYTES:
+        last = max(heap.placed.values(), key=lambda place: place.end).symbol
+        text = f"'{last.name}' makes the heap {heap.size} bytes, and the limit is {limits.HEAP_BYTES}"
+        yield Diagnostic("error", "limit", text, last.location, "keep large objects in C memory with PNK_SHARED")
 
 
 def overlaps(pinned: Iterable[Object]) -> Iterator[tuple[Object, Object]]:

@@ -13,7 +13,7 @@ from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Assign, Block, Body, Const, Exit, Expr, If, Label, Loop, Stmt, Store, Var
 from c2pnk.optimise import algebra
 
-_MOST_FACTS = 160  # older ones are forgotten, which keeps the walk linear
+_MOST_FACTS = 64  # older ones are forgotten, which keeps the walk linear
 
 
 class Equal(NamedTuple):
@@ -27,9 +27,7 @@ class Facts:
     equal: dict[Expr, Equal] = field(default_factory=dict)  # expressions with a cheaper way to get their value
 
     def copy(self) -> Facts:
-        extra = len(self.ranges) - _MOST_FACTS, len(self.equal) - _MOST_FACTS
-        self.ranges = self.ranges if extra[0] <= 0 else dict(islice(self.ranges.items(), extra[0], None))
-        self.equal = self.equal if extra[1] <= 0 else dict(islice(self.equal.items(), extra[1], None))
+        self.ranges = dict(islice(self.ranges.items(), max(len(self.ranges) - _MOST_FACTS, 0), None))
         return Facts(dict(self.ranges), dict(self.equal))
 
     def forget(self, variables: set[Var]) -> None:
@@ -41,6 +39,8 @@ class Facts:
 
     def remember(self, expr: Expr, value: Expr) -> None:
         self.equal[expr] = Equal(value, frozenset(walk.variables(expr) | walk.variables(value)))
+        if len(self.equal) > _MOST_FACTS:
+            del self.equal[next(iter(self.equal))]
 
 
 def join(first: Facts | None, second: Facts | None) -> Facts | None:
@@ -48,7 +48,10 @@ def join(first: Facts | None, second: Facts | None) -> Facts | None:
     if first is None or second is None:
         return first or second
     shared = {var: ranges.hull(one, two) for var, one in first.ranges.items() if (two := second.ranges.get(var))}
-    return Facts(shared, {key: fact for key, fact in first.equal.items() if second.equal.get(key) == fact})
+    return Facts(
+        shared,
+        {key: fact for key, fact in first.equal.items() if (other := second.equal.get(key)) is fact or other == fact},
+    )
 
 
 class Forward:
@@ -69,7 +72,7 @@ class Forward:
         facts.forget(set(walk.results(stmt)))
         if isinstance(stmt, Assign) and found and not stmt.var.is_global:
             low, high = ranges.of_type(stmt.var.type)
-            if max(low, found[0]) <= min(high, found[1]):
+            if max(low, found[0]) <= min(high, found[1]) and not ranges.within((low, high), found):
                 facts.ranges[stmt.var] = max(low, found[0]), min(high, found[1])
         return (stmt,)
 

@@ -60,16 +60,16 @@ def flatten(program: Program) -> Program:
 def fast(program: Program, homes: Homes) -> Program:
     effects = Effects(homes)
 
-    def simplify(body: Body) -> Body:
-        return blocks.tidy(dead_code.remove(propagate.run(body, effects), _is_any))
+    def simplify(body: Body, before: Body = ()) -> Body:
+        """Does nothing to a body that a pass has left as it was `before`."""
+        return body if body == before else blocks.tidy(dead_code.remove(propagate.run(body, effects), _is_any))
 
     def function(_: Function, definition: Definition) -> Body:
         body = simplify(propagate.name_loads(definition.body, homes))
-        body = simplify(jump_threading.run(body))
-        body = simplify(unroll.run(conditions.shape(body)))
-        body = simplify(jump_threading.run(scalars.split_locals(body)))
-        body = division.lower(body, PowersOfTwo(Definition(definition.parameters, body)).holds, fast=True)
-        body = simplify(bulk.lower(shifts.lower(body), homes))
+        body = simplify(unroll.run(conditions.shape(jump_threading.run(body))), body)
+        body = simplify(jump_threading.run(scalars.split_locals(body)), body)
+        lowered = division.lower(body, PowersOfTwo(Definition(definition.parameters, body)).holds, fast=True)
+        body = simplify(bulk.lower(shifts.lower(lowered), homes), body)
         return conditions.shape(substitute.single_uses(body, effects, _is_any))
 
     return cells.split(program, homes).rewrite_each(function)

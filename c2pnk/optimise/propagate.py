@@ -1,5 +1,7 @@
 """Propagates constants, copies and known conditions, reuses values and loads, and forwards stores."""
 
+from collections.abc import Iterable
+
 from c2pnk.analysis.effects import Effects
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (
@@ -108,7 +110,7 @@ class _Propagation(Forward):
     def _clobber(self, stmt: Stmt, facts: Facts) -> None:
         if isinstance(stmt, (Assign, If, *walk.JUMPS)) or walk.bodies(stmt):
             return
-        self._drop(facts, [key for key in facts.equal if isinstance(key, Load) and self.effects.changes(stmt, key)])
+        self._drop(facts, self.effects.changed(stmt, [key for key in facts.equal if type(key) is Load]))
         if walk.calls_out((stmt,)):
             # To keep a value across a call costs as much as to load it again.
             self._drop(
@@ -116,6 +118,6 @@ class _Propagation(Forward):
                 [k for k, fact in facts.equal.items() if not (isinstance(k, Var) or isinstance(fact.value, Const))],
             )
 
-    def _drop(self, facts: Facts, keys: list[Expr]) -> None:
+    def _drop(self, facts: Facts, keys: Iterable[Expr]) -> None:
         for key in keys:
             del facts.equal[key]

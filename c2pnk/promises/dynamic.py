@@ -4,6 +4,7 @@ A power of two is tested whenever it is read. Frozen bytes are copied when the f
 with the copy at the start and end of each event.
 """
 
+from collections.abc import Container
 from dataclasses import replace
 
 from c2pnk.diagnostics import Location
@@ -25,12 +26,12 @@ from c2pnk.ir.nodes import (
     Store,
     Var,
 )
-from c2pnk.ir.symbols import Definition, Function, Object, Program
+from c2pnk.ir.symbols import Definition, Function, Object, Program, Symbol
 from c2pnk.ir.types import INT, VOID, WORD, Code, Int, Promise
 from c2pnk.promises.static import Promised, runs_after_init
 
 
-def add_checks(promised: Promised) -> Program:
+def add_checks(promised: Promised, escaped: Container[Symbol]) -> Program:
     program = promised.program.rewrite(lambda body: walk.extract(body, _power_of_two))
     if not any(promise.kind == "frozen" for promise in promised.promises()):
         return program
@@ -42,7 +43,7 @@ def add_checks(promised: Promised) -> Program:
         call = Call(None, check, ())
         return (call, *walk.expand(definition.body, lambda stmt: (call, stmt) if isinstance(stmt, Return) else (stmt,)))
 
-    return Program({**program.rewrite_each(around).functions, check: _frozen(promised)})
+    return Program({**program.rewrite_each(around).functions, check: _frozen(promised, escaped)})
 
 
 def _broken(promise: Promise, what: str) -> Body:
@@ -64,7 +65,13 @@ def _power_of_two(expr: Expr, before: list[Stmt]) -> Expr:
     return expr
 
 
-def _frozen(promised: Promised) -> Definition:
+def _frozen(promised: Promised, escaped: Container[Symbol]) -> Definition:
+    def bulk(result: Var | None, name: str, operands: tuple[Expr, ...], item: Object) -> Stmt:
+        """A configuration may be over 100 KB. The C library is much the quicker, where it can be used."""
+        if item in escaped and not item.pins:
+            return Foreign((result,) if result else (), wrappers.for_bulk(name), operands)
+        return Bulk(result, name, operands, item.location or Location(""))
+
     taken, differs = Object("frozen_copied", WORD, 8, kind="static"), Var("differs", INT)
     copying: list[Stmt] = [Store(Address(taken), build.ONE, Access(8))]
     comparing: list[Stmt] = []
@@ -72,7 +79,7 @@ def _frozen(promised: Promised) -> Definition:
         copy = Object(f"{item.name}_frozen", item.type, item.size, kind="static")
         for offset, size, promise in (region for region in found if region.promise.kind == "frozen"):
             operands = (build.add(Address(copy), offset), build.add(Address(item), offset), Const(size))
-            copying.append(Bulk(None, "memmove", operands, promise.location))
-            comparing.append(Bulk(differs, "memcmp", operands, promise.location))
+            copying.append(bulk(None, "memmove", operands, item))
+            comparing.append(bulk(differs, "memcmp", operands, item))
             comparing.append(If(differs, _broken(promise, "is PNK_FROZEN, but was written after init")))
     return Definition((), (If(Load(Address(taken), Access(8)), tuple(comparing), tuple(copying)), Return()))

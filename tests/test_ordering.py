@@ -1,0 +1,71 @@
+"""Volatile accesses keep their number, width and order, and nothing in C memory crosses a fence."""
+
+import re
+
+import pytest
+from translating import LEVELS, translated
+
+DEVICE = """#include <stdint.h>
+    struct device { uint8_t byte; uint16_t half; uint32_t word; uint64_t wide; };
+    void outside(void);
+"""
+pytestmark = pytest.mark.parametrize("level", LEVELS)
+
+
+def steps(directory, code, level):
+    """The shared accesses and foreign calls, in the order of the text."""
+    text = re.sub(r"//.*", "", translated(directory, DEVICE + code, level=level).pancake)
+    return " ".join(re.findall(r"!(?:ld|st)\w+|@(?!base)\w+", text))
+
+
+@pytest.mark.parametrize(("field", "load"), [("byte", "!ld8"), ("half", "!ld16"), ("word", "!ld32"), ("wide", "!ldw")])
+@pytest.mark.parametrize(
+    "use", ["d->{};", "(void)d->{};", "int unused = d->{};", "d->{} * 0;", "if (d->{}) {{}}", "d->{} & 1, 0;"]
+)
+def test_an_unused_volatile_read_happens_once_at_its_width(tmp_path, use, field, load, level):
+    assert steps(tmp_path, f"void f(volatile struct device *d) {{ {use.format(field)} }}", level) == load
+
+
+def test_volatile_accesses_are_not_merged_even_in_private_memory(tmp_path, level):
+    code = "static volatile uint16_t v; int f(void) { v = 1; v = 1; v |= 2; return v + v; }"
+    assert steps(tmp_path, code, level) == "!st16 !st16 !ld16 !st16 !ld16 !ld16"
+
+
+@pytest.mark.parametrize(
+    ("fence", "shown"),
+    [
+        ("__atomic_thread_fence(__ATOMIC_ACQUIRE)", " @fence_acquire"),
+        ("__sync_synchronize()", " @fence_seq_cst"),
+        ('__asm__ volatile("nop" ::: "memory")', " @nop"),
+        ("outside()", " @outside"),
+        ("__atomic_signal_fence(__ATOMIC_SEQ_CST)", ""),
+        ("*(volatile uint64_t *)16", " !ldw"),
+    ],
+)
+def test_no_access_crosses_a_fence(tmp_path, fence, shown, level):
+    code = f"""int f(struct device *d) {{
+        d->byte = 1; int a = d->half, b = d->word; {fence}; int c = d->half; d->byte = 1; return a + b * c;
+    }}"""
+    assert steps(tmp_path, code, level) == f"!st8 !ld16 !ld32{shown} !ld16 !st8"
+
+
+def test_a_queue_is_read_again_after_asking_for_a_signal(tmp_path, level):
+    code = "int f(struct device *q) { if (q->half) return 1; q->word = 0; return q->half; }"
+    assert steps(tmp_path, code, level) == "!ld16 !st32 !ld16"
+
+
+def test_a_checked_value_is_not_read_a_second_time(tmp_path, level):
+    code = "void f(struct device *q, char *p) { uint16_t n = q->half; if (n < 8) p[n] = n; }"
+    assert steps(tmp_path, code, level) == "!ld16 !st8"
+
+
+def test_a_wait_reads_on_every_iteration(tmp_path, level):
+    text = translated(
+        tmp_path, f"{DEVICE} void f(struct device *q) {{ if (q->word) while (q->word) {{}} }}", level=level
+    )
+    assert re.search(r"while true \{[^}]*!ld32", text.pancake)
+
+
+def test_atomic_accesses_have_their_fences(tmp_path, level):
+    code = "void f(struct device *d) { __atomic_store_n(&d->half, __atomic_load_n(&d->word, 2), 3); }"
+    assert steps(tmp_path, code, level) == "!ld32 @fence_acquire @fence_release !st16"

@@ -1,0 +1,41 @@
+"""Translating and running C that a test gives as text, without starting the command."""
+
+import re
+
+from c2pnk.diagnostics import InputError
+from c2pnk.pipeline import examine, translate
+from c2pnk.request import Request, Source
+from c2pnk.toolchain.backend import choose_backend
+from c2pnk.toolchain.program import as_program, run_translation
+
+LEVELS = [1, 2]
+
+
+def request(directory, *texts, flags=(), **settings):
+    paths = [directory / f"{'unit' if n == 0 else f'unit{n + 1}'}.c" for n in range(len(texts))]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return Request(tuple(Source(path, tuple(flags)) for path in paths), "unit", **settings)
+
+
+def translated(directory, *texts, **settings):
+    return translate(request(directory, *texts, **settings))
+
+
+def faults(directory, *texts, **settings):
+    """Every diagnostic that `lint` would give."""
+    try:
+        return examine(request(directory, *texts, **settings)).diagnostics
+    except InputError as failure:
+        return list(failure.diagnostics)
+
+
+def run(wanted, backend="stand-in"):
+    """The output, the exit status and the standard error."""
+    result = run_translation(translate(as_program(wanted)), choose_backend(None, backend), timeout=60)
+    return result.stdout.decode(), result.returncode, result.stderr.decode()
+
+
+def function(translation, name):
+    """One function's Pancake."""
+    return re.search(rf"^(export )?fun {name}\(.*?^}}", translation.pancake, re.MULTILINE | re.DOTALL)[0]
