@@ -170,7 +170,7 @@ def processes_that_mention(text):
 def test_a_junk_image_fails_and_leaves_no_process(tmp_path, content):
     image = tmp_path / "junk, é.img"
     image.write_bytes(content)
-    result = c2pnk("board-test", image, "--timeout", 0.5)
+    result = c2pnk("board-test", image, "--boot-timeout", 0.5)
     assert result.returncode == 1
     assert "FAILED after 0 UDP packets" in result.stdout
     assert "Traceback" not in result.stderr

@@ -9,7 +9,7 @@ import pytest
 from support import c2pnk, needs_program
 
 from c2pnk.intercept import command_line
-from c2pnk.intercept.plan import Glob
+from c2pnk.intercept.selection import Glob
 
 pytestmark = needs_program("cc", "make", "ar")
 

@@ -26,7 +26,7 @@ def test_it_gets_its_leases_and_echoes_udp_and_tcp(tmp_path, globs, level):
     linked = succeed("build", *options, "--", *command, env={"BUILD_DIR": str(tmp_path)})["rows"]
     assert [row["left_in_c"] for row in linked] == [[]] * len(globs)
 
-    settings = ("--servers", 2, "--tcp-port", 1236, "--timeout", 120)
+    settings = ("--servers", 2, "--tcp-port", 1236, "--boot-timeout", 600)
     (row,) = succeed("board-test", tmp_path / "loader.img", *settings)["rows"]
     assert (row["leases"], row["udp_packets"], row["tcp_bytes"]) == (2, 2000, 2 * 65536)
     # This text has come through the serial virtualiser and the serial driver.

@@ -115,7 +115,7 @@ def test_board_test_fails_on_a_broken_image(tmp_path, board, name, right, wrong,
     build_object(translation, choose_backend(), objects[name])
     (tmp_path / "broken.img").write_bytes(programs.make_image(board, objects, tmp_path / "broken"))
 
-    result = c2pnk("board-test", "good.img", "broken.img", "--timeout", 6, "--format", "json", cwd=tmp_path)
+    result = c2pnk("board-test", "good.img", "broken.img", "--format", "json", cwd=tmp_path)
     good, broken = json.loads(result.stdout)["rows"]
     assert (result.returncode, good["ok"], broken["ok"]) == (1, True, False)
     assert message in broken["failure"]

@@ -18,6 +18,7 @@ from c2pnk.harness.board.traffic import DEFAULT_ADDRESS, Traffic
 from c2pnk.toolchain import qemu
 
 _CONSOLE_LINES = 30
+_SECONDS = click.FloatRange(0.01, 86400)
 
 
 @click.command("board-test", context_settings={"show_default": True})
@@ -29,10 +30,8 @@ _CONSOLE_LINES = 30
 @click.option("--servers", type=click.IntRange(1, 64), default=1, help="Test this many addresses, from --ip up.")
 @click.option("--port", type=PORT, default=Traffic.port, help="The UDP echo port.")
 @click.option("--tcp-port", type=PORT, help="Also test TCP echo, on this port.")
-@click.option(
-    "--timeout", type=click.FloatRange(0.01, 86400), default=Traffic.timeout, metavar="SECONDS",
-    help="How long to wait for the boot, and for each reply.",
-)  # fmt: skip
+@click.option("--timeout", type=_SECONDS, default=Traffic.timeout, metavar="SECONDS", help="The wait for each reply.")
+@click.option("--boot-timeout", type=_SECONDS, default=Traffic.boot_timeout, metavar="SECONDS", help="And for a boot.")
 @output.format_option
 def command(images: tuple[Path, ...], host: str | None, ip: IPv4Address, servers: int, **settings: Any) -> None:
     """Check that echo servers echo, and all alike.

@@ -13,7 +13,8 @@ from c2pnk.cli.options import DashesCommand, after_dashes, level_option
 from c2pnk.cli.warning_options import adjusted
 from c2pnk.intercept import session
 from c2pnk.intercept.journal import Linked
-from c2pnk.intercept.plan import Glob, Plan
+from c2pnk.intercept.plan import Plan
+from c2pnk.intercept.selection import Glob, Selection
 from c2pnk.toolchain.backend import Backend
 
 
@@ -64,7 +65,7 @@ def command(
     """
     if not after_dashes():
         raise click.UsageError("give the build command after '--'")
-    plan = Plan((*globs, *more_globs), backend, level, strict, levels, annotations, stack_size, keep)
+    plan = Plan(Selection((*globs, *more_globs)), backend, level, strict, levels, annotations, stack_size, keep)
     result = session.run(plan, after_dashes(), sys.stderr if output.wants_json() else None)
     rows = [
         {**asdict(linked), "program": str(linked.program), "sources": list(map(str, linked.sources))}

@@ -15,7 +15,6 @@ from typing import TypeVar
 
 from c2pnk.diagnostics import Diagnostic
 from c2pnk.files import write_all
-from c2pnk.intercept.plan import Plan
 from c2pnk.request import Source
 
 _Entry = TypeVar("_Entry")
@@ -63,7 +62,7 @@ class Journal:
     def shims(self) -> Path:
         return self.directory / "bin"
 
-    def add(self, entry: Plan | Linked | Failed | Findings) -> None:
+    def add(self, entry: object) -> None:
         write_all(self.directory / type(entry).__name__, {f"{uuid.uuid4().hex}.entry": pickle.dumps(entry)})
 
     def entries(self, kind: type[_Entry]) -> list[_Entry]:

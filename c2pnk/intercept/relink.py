@@ -23,8 +23,9 @@ class _Object:
     content: bytes
 
 
-def link(journal: Journal, plan: Plan, line: CommandLine, work: Path) -> int | None:
+def link(journal: Journal, line: CommandLine, work: Path) -> int | None:
     """The linker's exit status, or None if the link has nothing to translate and has not been run."""
+    (plan,) = journal.entries(Plan)
     program = Path(line.output or "a.out")
     journal.report(_unknown_objects(journal, plan, line))
     ours = dict(_direct_objects(journal, plan, line))
@@ -71,7 +72,7 @@ def _object_files(line: CommandLine) -> Iterator[tuple[str, bytes]]:
 def _direct_objects(journal: Journal, plan: Plan, line: CommandLine) -> Iterator[tuple[str, _Object]]:
     for name, content in _object_files(line):
         compiled = noted(Path(name)) or journal.selected(content)
-        if compiled and plan.selects(compiled.source.path):
+        if compiled and plan.selection.selects(compiled.source.path):
             yield name, _Object(compiled, content)
 
 
@@ -94,9 +95,10 @@ def _archived_objects(journal: Journal, trial: symbols.TrialLink) -> dict[str, _
 
 def _unknown_objects(journal: Journal, plan: Plan, line: CommandLine) -> Iterator[Diagnostic]:
     """Objects left by an earlier, plain build that may come from a matching source."""
+    patterns = [Path(glob.text).name for glob in plan.selection.globs]
     for name, content in _object_files(line):
         source = None if journal.saw(content) or noted(Path(name)) else symbols.source_name(content)
-        if source and source.endswith(".c") and any(fnmatchcase(source, Path(g.text).name) for g in plan.globs):
+        if source and source.endswith(".c") and any(fnmatchcase(source, pattern) for pattern in patterns):
             text = f"was compiled from a '{source}' before this build, and is linked as C"
             yield Diagnostic("warning", "stale-object", text, Location(name), "clean the build to translate it")
 

@@ -38,6 +38,7 @@ def run(plan: Plan, command: Sequence[str], stdout: IO[str] | None = None) -> Re
     with tempfile.TemporaryDirectory(prefix="c2pnk-build-") as directory:
         journal = Journal(Path(directory))
         journal.add(plan)
+        journal.add(plan.selection)
         status = subprocess.run(command, env=_environment(journal), stdout=stdout, check=False).returncode
         linked = sorted(journal.entries(Linked), key=lambda entry: entry.program)
         errors = [
@@ -77,7 +78,7 @@ def _write_shim(directory: Path, tool: Path, journal: Journal) -> Path:
 def _unused_globs(plan: Plan, compiled: Sequence[Compiled], linked: Sequence[Linked]) -> Iterator[Diagnostic]:
     translated = {source for entry in linked for source in entry.sources}
     unlinked = {entry.source.path for entry in compiled} - translated
-    for glob in plan.globs:
+    for glob in plan.selection.globs:
         if any(map(glob.matches, translated)):
             continue
         if any(map(glob.matches, unlinked)):

@@ -42,7 +42,7 @@ class _Session:
         self._udp_packets = self._pings = self._tcp_bytes = 0
 
     def run(self, addresses: list[IPv4Address]) -> None:
-        for server in [self._lan.find(address) for address in addresses]:
+        for server in [self._lan.find(address, self._traffic.boot_timeout) for address in addresses]:
             self._ping(server)
             self._echo_datagrams(server)
             if self._traffic.tcp_port is not None:

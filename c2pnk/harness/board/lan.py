@@ -25,13 +25,13 @@ class Lan:
         self._timeout = timeout
         self._neighbours: dict[bytes, Station] = {}
 
-    def find(self, address: IPv4Address) -> Station:
+    def find(self, address: IPv4Address, timeout: float) -> Station:
         """Ask for an address until the guest has booted and answers."""
-        deadline = time.monotonic() + self._timeout
+        deadline = time.monotonic() + timeout
         question = frames.arp_frame(frames.ARP_REQUEST, self.station, Station(frames.EVERYONE.mac, address.packed))
         while address.packed not in self._neighbours:
             if time.monotonic() > deadline:
-                raise EchoFailure(f"nothing answered for {address} within {self._timeout:g} seconds")
+                raise EchoFailure(f"nothing answered for {address} within {timeout:g} seconds")
             self._require_no_fault()
             self._machine.mend_timer()
             self.send([question])

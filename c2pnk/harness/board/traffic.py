@@ -24,7 +24,8 @@ class Traffic:
     seed: int = 1
     port: int = DEFAULT_PORT
     tcp_port: int | None = None
-    timeout: float = 30  # seconds for the server to come up, and for each burst's replies
+    timeout: float = 10  # seconds for each reply
+    boot_timeout: float = 90  # seconds for an image to answer at all
 
     def bursts(self) -> Iterator[tuple[int, list[bytes]]]:
         """UDP payloads to send back to back, with the number of the first."""
