@@ -1,24 +1,33 @@
 """Division, which Pancake lacks: by shifts, masks and multiplication where that is exact, otherwise by a routine."""
 
-from collections.abc import Callable
-
 from c2pnk.analysis import ranges
+from c2pnk.analysis.powers_of_two import PowersOfTwo
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Assign, Binary, Body, Const, Exit, Expr, If, Label, Loop, Routine, Stmt, Var
+from c2pnk.ir.symbols import Definition
 from c2pnk.ir.types import LONG, WORD, Int
 
 _ROUTINES = {"/": "divide_signed", "%": "remainder_signed", "/+": "divide", "%+": "remainder"}
 
 
-def lower(body: Body, is_power_of_two: Callable[[Expr], bool], fast: bool) -> Body:
+def to_masks(definition: Definition) -> Body:
+    powers = PowersOfTwo(definition)
+
+    def change(expr: Expr) -> Expr:
+        if isinstance(expr, Binary) and expr.operator == "%+" and powers.holds(expr.right):
+            return build.binary("&", expr.left, build.binary("-", expr.right, build.ONE))
+        return expr
+
+    return walk.map_expressions(definition.body, walk.bottom_up(change))
+
+
+def lower(body: Body, fast: bool) -> Body:
     def change(expr: Expr, before: list[Stmt]) -> Expr:
         if not isinstance(expr, Binary) or expr.operator not in build.DIVISIONS:
             return expr
         if (value := build.value_of(expr)) is not None:
             return Const(value)
         operator, left, right = expr.operator, expr.left, expr.right
-        if operator == "%+" and is_power_of_two(right):
-            return build.binary("&", left, build.binary("-", right, build.ONE))
         divisor = build.value_of(right)
         if fast and divisor is not None and divisor > 0:
             return _by_constant(expr, divisor, before)

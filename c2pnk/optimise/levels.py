@@ -1,7 +1,8 @@
 """What -O1 and -O2 each do, in order."""
 
+from dataclasses import replace
+
 from c2pnk.analysis.effects import Effects
-from c2pnk.analysis.powers_of_two import PowersOfTwo
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Body, Note, Var
 from c2pnk.ir.symbols import Definition, Function, Program
@@ -37,7 +38,7 @@ def readable(program: Program, homes: Homes) -> Program:
 
     def function(_: Function, definition: Definition) -> Body:
         body = forward.drop_masks(substitute.single_uses(definition.body, effects, _is_temporary))
-        body = division.lower(body, PowersOfTwo(Definition(definition.parameters, body)).holds, fast=False)
+        body = division.lower(division.to_masks(replace(definition, body=body)), fast=False)
         body = dead_code.remove(bulk.lower(shifts.lower(body), homes), _is_temporary)
         return substitute.single_uses(body, effects, _is_temporary)
 
@@ -51,7 +52,7 @@ def flatten(program: Program) -> Program:
     def clean(definition: Definition) -> Body:
         body = blocks.tidy(walk.expand(definition.body, lambda stmt: () if isinstance(stmt, Note) else (stmt,)))
         for _ in range(2):  # a struct that is split may have held the address of another
-            body = scalars.split_locals(fixed_values.substitute(Definition(definition.parameters, body)))
+            body = scalars.split_locals(fixed_values.substitute(replace(definition, body=body)))
         return body
 
     return inline.inline(program, clean)
@@ -65,10 +66,10 @@ def fast(program: Program, homes: Homes) -> Program:
         return body if body == before else blocks.tidy(dead_code.remove(propagate.run(body, effects), _is_any))
 
     def function(_: Function, definition: Definition) -> Body:
-        body = simplify(propagate.name_loads(definition.body, homes))
+        body = simplify(propagate.name_loads(division.to_masks(definition), homes))
         body = simplify(unroll.run(conditions.shape(jump_threading.run(body))), body)
         body = simplify(jump_threading.run(scalars.split_locals(body)), body)
-        lowered = division.lower(body, PowersOfTwo(Definition(definition.parameters, body)).holds, fast=True)
+        lowered = division.lower(division.to_masks(replace(definition, body=body)), fast=True)
         body = simplify(bulk.lower(shifts.lower(lowered), homes), body)
         return conditions.shape(substitute.single_uses(body, effects, _is_any))
 

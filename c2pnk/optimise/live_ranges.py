@@ -12,7 +12,7 @@ def close_scopes(body: Body) -> Body:
     done: list[Stmt] = []
     for stmt in body:
         slow = any(isinstance(inner, Loop) and walk.calls_out(inner.body) for inner in walk.statements((stmt,)))
-        if slow and any(map(walk.results, done)):
+        if slow and len(done) > 1 and any(map(walk.results, done)):
             done = [Block(Label("scope"), tuple(done))]
         done.append(walk.map_bodies(stmt, close_scopes) if slow else stmt)
     return tuple(done)

@@ -105,7 +105,11 @@ class _Propagation(Forward):
     def _is_cheap(self, expr: Expr) -> bool:
         base, _ = build.split_offset(expr)
         on_heap = isinstance(base, Address) and not self.effects.homes.in_c(base.object)
-        return on_heap or isinstance(base, Var | Const | CodeAddress)
+        # To test a comparison again is cheaper than to keep its outcome.
+        comparison = (
+            isinstance(expr, Binary) and expr.operator in build.COMPARISONS and len(walk.subexpressions(expr)) < 9
+        )
+        return comparison or on_heap or isinstance(base, Var | Const | CodeAddress)
 
     def _clobber(self, stmt: Stmt, facts: Facts) -> None:
         if isinstance(stmt, (Assign, If, *walk.JUMPS)) or walk.bodies(stmt):

@@ -56,7 +56,8 @@ def replace_cells(body: Body, variables: Mapping[Object, Mapping[Cell, Var]]) ->
 
     def load(expr: Expr) -> Expr:
         if isinstance(expr, Load) and (found := find(expr.address)):
-            return build.extract_bits(*found, expr.access.size * 8)
+            (var, shift), bits = found, expr.access.size * 8
+            return var if var.type == Int(bits, False) else build.extract_bits(var, shift, bits)
         return expr
 
     def statement(stmt: Stmt) -> Body:
