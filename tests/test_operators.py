@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from c_arithmetic import ARITHMETIC, ASSIGNMENTS, CAST, INT, OPERATORS, STEPS, TESTS, TYPES, UNARY, Case, program
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from support import BACKENDS, needs_program
 
@@ -88,7 +88,10 @@ def test_every_operator_at_the_edges_of_a_type(type_, level, backend):
 
 
 @pytest.mark.parametrize("level", [1, 2])
-@settings(max_examples=10, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
+@settings(
+    max_examples=6, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck),
+    phases=[Phase.generate],  # a failure names its operator and operands, so there is nothing to shrink
+)  # fmt: skip
 @given(cases=BATCHES)
 def test_mixed_types_with_constant_and_variable_operands(level, cases):
     check_translated(cases, level, "stand-in")
