@@ -17,11 +17,12 @@ from c2pnk.harness.board.remote import check_host
 from c2pnk.harness.board.traffic import DEFAULT_ADDRESS, Traffic
 from c2pnk.toolchain import qemu
 
+_EXAMPLES = "Examples: c2pnk board-test echo/c.img echo/pancake.img; c2pnk board-test --host 192.168.1.50"
 _CONSOLE_LINES = 30
 _SECONDS = click.FloatRange(0.01, 86400)
 
 
-@click.command("board-test", context_settings={"show_default": True})
+@click.command("board-test", context_settings={"show_default": True}, epilog=_EXAMPLES)
 @click.argument("images", nargs=-1, type=click.Path(path_type=Path), metavar="IMAGE...")
 @click.option("--host", metavar="ADDRESS", help="Test the board that runs at this address, instead of an image.")
 @click.option("--packets", type=click.IntRange(1), default=Traffic.packets, help="UDP packets for each server.")
@@ -37,11 +38,6 @@ def command(images: tuple[Path, ...], host: str | None, ip: IPv4Address, servers
     """Check that echo servers echo, and all alike.
 
     Each MaaXBoard image is booted in QEMU on a closed network, which has a DHCP server for images that want one.
-
-    \b
-      c2pnk board-test echo/c.img echo/pancake.img
-      c2pnk board-test loader.img --servers 2 --tcp-port 1236
-      c2pnk board-test --host 192.168.1.50
     """
     if bool(images) == bool(host):
         raise click.UsageError("name either images or, with --host, a board")
