@@ -16,6 +16,7 @@ _BRANCHES = (
 )
 _ENCODINGS = (
     (0xFFFFF09F, 0xD503309F, "barrier"),  # dsb, dmb, isb
+    (0xFFFFFFFF, _NOP, "constant"),  # what the linker leaves of an adrp
     (0xFE000000, 0xD4000000, "system"),
     (0x1C000000, 0x14000000, "branch"),
     (0x1F800000, 0x12800000, "constant"),  # movz, movn, movk

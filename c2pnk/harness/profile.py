@@ -10,7 +10,7 @@ from c2pnk.diagnostics import ToolError
 from c2pnk.harness.bench import Measurement, Side
 from c2pnk.toolchain.process import run_tool
 
-_LISTED = re.compile(r"^ *([0-9a-f]+):\s+(.*?)\s*(?://.*)?$", re.MULTILINE)
+_LISTED = re.compile(r"^ *([0-9a-f]+):\s+(.*?)\s*(?:(?://|<).*)?$", re.MULTILINE)
 
 
 @dataclass(frozen=True)

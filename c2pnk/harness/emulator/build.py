@@ -131,7 +131,8 @@ def _link(
     undefined = undefined_symbols(objects)
     helpers = set(filter(_COMPILER_HELPER.fullmatch, undefined))
     outside = (undefined - helpers - externs.keys()) | {STOP}
-    lines = [".text", ".p2align 4", *(f".globl {name}\n{name}: ret" for name in [RETURN, IDLE, *sorted(outside)])]
+    # At the first link some of these are variables, which must be aligned.
+    lines = [".text", *(f".p2align 4\n.globl {name}\n{name}: ret" for name in [RETURN, IDLE, *sorted(outside)])]
     lines += [f".globl {name}\n.set {name}, {address}" for name, address in externs.items()]
     stubs = directory / "outside.s"
     stubs.write_text("\n".join([*lines, '.section .note.GNU-stack,"",%progbits', ""]))
