@@ -71,7 +71,7 @@ def fast(program: Program, homes: Homes) -> Program:
         body = simplify(jump_threading.run(scalars.split_locals(body)), body)
         lowered = division.lower(division.to_masks(replace(definition, body=body)), fast=True)
         body = simplify(bulk.lower(shifts.lower(lowered), homes), body)
-        return conditions.shape(substitute.single_uses(body, effects, _is_any))
+        return conditions.shape(forward.drop_masks(substitute.single_uses(body, effects, _is_any)))
 
     return cells.split(program, homes).rewrite_each(function)
 
