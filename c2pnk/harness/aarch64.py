@@ -22,7 +22,6 @@ _ENCODINGS = (
     (0x1F800000, 0x12800000, "constant"),  # movz, movn, movk
     (0x7F8003E0, 0x320003E0, "constant"),  # orr of the zero register and an immediate
     (0x1F000000, 0x10000000, "constant"),  # adr, adrp
-    (0x7FE0FFE0, 0x2A0003E0, "move"),
 )
 _CAKE_STACK, _C_FRAME = 25, 29  # registers
 
@@ -47,6 +46,8 @@ def kind_of(word: int, in_cake: bool) -> str:
     if word & 0x0A000000 == 0x08000000:  # a load or a store, with its base register
         base = word >> 5 & 31
         return "stack" if base in (31, _CAKE_STACK if in_cake else _C_FRAME) else "memory"
+    if word & 0x7FE0FC00 == 0x2A000000 and word >> 5 & 31 in (31, word >> 16 & 31):  # orr with zero or with itself
+        return "move"
     return next((kind for mask, bits, kind in _ENCODINGS if word & mask == bits), "arithmetic")
 
 
