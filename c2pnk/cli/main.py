@@ -75,4 +75,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a path need not be text in the terminal's encoding
     # An exception, unlike the signal's own action, lets temporary files and child processes be cleared away.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     cli(prog_name="c2pnk", color=False if os.environ.get("NO_COLOR") else None)

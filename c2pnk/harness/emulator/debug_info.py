@@ -88,8 +88,7 @@ def _type(entry: Any) -> CType:
     size = _value(entry, "byte_size", 0)
     match entry.tag:
         case "DW_TAG_pointer_type":
-            target = _target(entry)
-            return Scalar(8, kind="string" if target is not None and _value(target, "name") == b"char" else "integer")
+            return Scalar(8, kind="string" if _is_text(entry) else "integer")
         case "DW_TAG_array_type":
             result = _type(_target(entry))
             for bound in reversed(list(entry.iter_children())):
@@ -101,6 +100,13 @@ def _type(entry: Any) -> CType:
             return _prototype(entry)
     encoding = _value(entry, "encoding")
     return Scalar(size, encoding in _SIGNED_ENCODINGS, "float" if encoding in _FLOAT_ENCODINGS else "integer")
+
+
+def _is_text(pointer: Any) -> bool:
+    """Only `const char *`: any other buffer may be for output, and not yet hold anything."""
+    target = _target(pointer)
+    is_char = target is not None and _value(target, "name") == b"char"
+    return is_char and pointer.get_DIE_from_attribute("DW_AT_type").tag == "DW_TAG_const_type"
 
 
 def _fields(record: Any) -> dict[str, tuple[int, CType]]:
