@@ -118,3 +118,42 @@ def test_a_broken_promise_is_reported(tmp_path):
     result = c2pnk("compare", "x.c", "--scenario", "x.toml", cwd=tmp_path)
     assert result.returncode == 1
     assert re.search("Pancake stops: .*size", result.stderr)
+
+
+ASSORTED = """#include <stdatomic.h>
+volatile struct { unsigned a; unsigned long b; unsigned char c : 3, d : 5; } *registers;
+_Atomic unsigned *flags;
+int get_name(char *out), printf(const char *, ...);
+
+void notified(unsigned channel)
+{
+    char name[16];
+    unsigned expected = 0;
+    (void)registers->a;
+    registers->d = channel;
+    registers->b += get_name(name);
+    atomic_fetch_add(flags, 2);
+    atomic_store_explicit(flags + 1, channel, memory_order_release);
+    if (atomic_load_explicit(flags, memory_order_acquire) & 4)
+        printf("%s %ld\\n", name, -5L);
+    atomic_store(flags + 2, atomic_load(flags));
+    atomic_compare_exchange_strong(flags + 3, &expected, channel);
+    __sync_synchronize();
+}
+"""
+ASSORTED_SCENARIO = """version = 1
+events = 10
+event = [{ name = "any", do = "c.notified(random(0, 99))" }]
+script = '''
+c.registers, c.flags = region("registers", 64, device=True), region("flags", 64)
+get_name = lambda out: write(out, b"abc" + bytes(1)) or 3
+'''
+"""
+
+
+@pytest.mark.parametrize("compiler", ["clang", pytest.param("gcc", marks=needs_program("gcc"))])
+def test_atomics_bit_fields_and_output_buffers(tmp_path, compiler):
+    (tmp_path / "x.c").write_text(ASSORTED)
+    (tmp_path / "x.toml").write_text(ASSORTED_SCENARIO)
+    result = c2pnk("compare", "x.c", "--strict", "--scenario", "x.toml", cwd=tmp_path, env={"CC": compiler})
+    assert result.stdout.startswith("no difference in 10 events"), result.stderr

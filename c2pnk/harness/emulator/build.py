@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from c2pnk import target
-from c2pnk.diagnostics import InputError
+from c2pnk.diagnostics import InputError, ToolError
 from c2pnk.frontend.flags import normalise
 from c2pnk.harness.emulator import addresses
 from c2pnk.harness.emulator.debug_info import PROBE, CType, Prototype, read_types
@@ -138,5 +138,11 @@ def _link(
     stubs.write_text("\n".join([*lines, '.section .note.GNU-stack,"",%progbits', ""]))
     inputs = [*objects, compiler.compile(stubs, machine_flags(flags), directory / "outside.o")]
     options = ["-nostdlib", "-static", "-no-pie", "-Wl,--build-id=none", f"-Wl,-e,{RETURN}", "-T", str(_SCRIPT)]
-    compiler.link([*options, *inputs, *(["-lgcc"] if helpers else [])], flags, directory / "image.elf")
+    try:
+        compiler.link([*options, *inputs, *(["-lgcc"] if helpers else [])], flags, directory / "image.elf")
+    except InputError as failure:
+        if "-lgcc" not in str(failure):
+            raise
+        text = f"the C needs {', '.join(sorted(helpers))} from libgcc, which was not found for this target"
+        raise ToolError(text, "compare on the host's architecture, or choose a processor that can do without") from None
     return Image(directory / "image.elf", target.from_flags(flags).architecture, frozenset(outside))

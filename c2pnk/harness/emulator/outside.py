@@ -108,20 +108,27 @@ class _Outside:
         """A load or a store is traced as a translation performs it: one access, with fences beside it."""
         machine, address, mask = self.machine, self.argument(0), (1 << 8 * size) - 1
 
+        def load() -> int:
+            return int.from_bytes(machine.read_for_caller(address, size, volatile=True), "little")
+
         def store(value: int, at: int = address) -> None:
             machine.write_for_caller(at, (value & mask).to_bytes(size, "little"), volatile=at == address)
 
         if operation == "store":
             order = _ORDERS[self.argument(2) & 7]
-            self._fence(order)
+            self._fence("release" if order == "seq_cst" else order)
             store(self.argument(1))
             machine.settle()
             self._fence(order if order == "seq_cst" else "relaxed")
             return None
-        old = int.from_bytes(machine.read_for_caller(address, size, volatile=True), "little")
         if operation == "load":
-            self._fence(_ORDERS[self.argument(1) & 7])
-        elif operation in _UPDATES:
+            order = _ORDERS[self.argument(1) & 7]
+            self._fence(order if order == "seq_cst" else "relaxed")
+            value = load()
+            self._fence("acquire" if order == "seq_cst" else order)
+            return value
+        old = load()
+        if operation in _UPDATES:
             store(_UPDATES[operation](old, self.argument(1)))
         elif operation == "compare_exchange_val":
             if old == self.argument(1) & mask:
