@@ -53,7 +53,7 @@ def _lower(request: Request) -> Lowered:
     program, where = frames.allocate(program, where, request.stack_size or stack.RECURSION_BYTES)
     program = verified(program.rewrite(lambda body: exits.lower(memory.lower(body, where, fast))))
     if fast:
-        program = levels.finish(program)
+        program = levels.finish(program, where)
     layout = heap.lay_out(program, where)
 
     faults = [*layout_lint.check(component), *boundary_lint.check(component, boundary, request), *promised.diagnostics]

@@ -1,6 +1,7 @@
 """Annotation files, promises and specifications."""
 
 import os
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from translating import LEVELS, faults, function, request, run, translated
 from c2pnk import resources
 from c2pnk.corpus.components import upstream_components
 from c2pnk.pipeline import translate
+from c2pnk.toolchain.backend import choose_backend
+from c2pnk.toolchain.component import build_object
 
 RING = """struct ring { unsigned head, size; }; static struct ring ring; static int shown[2];
     static void log_it(void) { shown[1]++; }
@@ -89,6 +92,19 @@ def test_the_shipped_files_fit_upstream(name):
     translation = translate(replace(component.request, annotations=(file,), level=2, strict=True))
     assert translation.diagnostics == ()
     assert "var step" not in translation.pancake  # no general remainder
+
+
+@needs_program("cc")
+@pytest.mark.parametrize("start", ["", "init();"])
+def test_values_derived_from_what_init_set_are_right_before_during_and_after_it(tmp_path, start):
+    text = """#include <stdio.h>
+        static unsigned size = 4; static volatile unsigned input = 16;
+        void init(void) { size = input; for (unsigned i = 0; i < 2; i++) printf("%u ", (size - 1) * input); }
+        void notified(unsigned n) { printf("%u", n & (size - 1)); }"""
+    build_object(translated(tmp_path, text, level=2), choose_backend(None, "stand-in"), tmp_path / "unit.o")
+    (tmp_path / "host.c").write_text(f"void init(void), notified(unsigned); int main(void) {{ {start} notified(31); }}")
+    subprocess.run(["cc", "host.c", "unit.o"], cwd=tmp_path, check=True)
+    assert subprocess.check_output([tmp_path / "a.out"], text=True) == ("240 240 15" if start else "3")
 
 
 def test_specifications_arrive_where_they_were_written(tmp_path):

@@ -34,6 +34,10 @@ class Liveness:
     def after(self, stmt: Stmt, var: Var) -> bool:
         return var.is_global or bool(self._after[id(stmt)] & self._bit(var))
 
+    def all_after(self, stmt: Stmt) -> set[Var]:
+        live = self._after[id(stmt)]
+        return {var for var, bit in self._bits.items() if live & bit}
+
     def is_dead(self, stmt: Stmt) -> bool:
         return self._is_dead(stmt, self._after[id(stmt)])
 

@@ -15,9 +15,19 @@ def of_type(type_: Int) -> Range:
     return type_.lowest, type_.highest
 
 
+def type_holding(found: Range) -> Int:
+    low, high = found
+    bits = max(high.bit_length(), (~low).bit_length() if low < 0 else 1) + (low < 0)
+    return Int(bits, low < 0) if bits < 64 else LONG
+
+
 def of_access(access: Access) -> Range:
     low, high = of_type(access.holds or Int(access.size * 8, False))
-    return (1, high) if low == 0 and any(promise.kind == "pow2" for promise in access.promises) else (low, high)
+    return (
+        (1, (high + 1) // 2)
+        if low == 0 and high < ANY[1] and any(promise.kind == "pow2" for promise in access.promises)
+        else (low, high)
+    )
 
 
 def within(inner: Range, outer: Range) -> bool:

@@ -1,8 +1,9 @@
 """A lowered function → its Pancake tree."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from c2pnk.emit import addresses, scopes
+from c2pnk.emit import addresses, base_register, dead_variables, scopes, word_stores
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.emit.names import Names
 from c2pnk.ir import build
@@ -36,17 +37,23 @@ from c2pnk.ir.nodes import (
 from c2pnk.ir.symbols import Definition, Function, Symbol
 from c2pnk.ir.types import BOOL, WORD_BYTES
 from c2pnk.lower.memory import is_aligned, phase
+from c2pnk.optimise import live_ranges
 from c2pnk.pancake import tree
 
 _ZERO = tree.Number(0)
 Tree = tuple[tree.Stmt, ...]
 
 
-def function(symbol: Function, definition: Definition, scope: FileScope) -> tree.Function:
-    declared = Definition(definition.parameters, scopes.declare(definition))
-    writer = _Writer(scope)
+def function(symbol: Function, definition: Definition, scope: FileScope, fast: bool) -> tree.Function:
+    if fast:
+        definition = replace(definition, body=live_ranges.close_scopes(base_register.use(definition.body, scope)))
+    declared = replace(definition, body=scopes.declare(definition))
+    if fast:
+        declared = replace(declared, body=dead_variables.release(declared))
+    writer = _Writer(scope, fast)
     parameters = tuple((writer.declare(parameter), 1) for parameter in definition.parameters)
     body = (*map(tree.Annotation, symbol.specs), *writer.block(addresses.launder(declared, scope.homes), bare=True))
+    body = word_stores.merge(body) if fast else body
     ending = () if _returns(body) else (tree.Return(_ZERO),)
     return tree.Function(scope.functions[symbol], parameters, body + ending, export=symbol.is_entry)
 
@@ -60,8 +67,9 @@ def _returns(body: Tree) -> bool:
 
 
 class _Writer:
-    def __init__(self, scope: FileScope) -> None:
+    def __init__(self, scope: FileScope, fast: bool) -> None:
         self.scope = scope
+        self.fast = fast  # cake folds a negative offset into an address, but not a subtraction
         self.names = Names()
         self.locals: dict[Var, str] = {}
 
@@ -179,7 +187,7 @@ class _Writer:
                 return tree.Name(self.scope.globals[expr] if expr.is_global else self.locals[expr])
             case Binary("&&" | "||"):
                 return tree.Binary(expr.operator, self.test(expr.left), self.test(expr.right))
-            case Binary("+", left, Const(number, "")) if -(1 << 63) < number < 0:
+            case Binary("+", left, Const(number, "")) if -(1 << 63) < number < 0 and not self.fast:
                 return tree.Binary("-", self.value(left), tree.Number(-number))
             case Binary():
                 return tree.Binary(expr.operator, self.value(expr.left), self.value(expr.right))
@@ -189,6 +197,8 @@ class _Writer:
                 )
             case Load():
                 return self.load(self.value(expr.address), expr.access)
+            case Address(base_register.BASE):
+                return tree.Base()
             case CodeAddress() if expr.function in self.scope.tags:
                 return tree.Name(self.scope.tags[expr.function])
         assert isinstance(expr, Address | CodeAddress), expr

@@ -41,7 +41,7 @@ def write(lowered: Lowered, request: Request) -> Translation:
         "glue": f"{name}_glue.c",
     }
     scope = FileScope(program, lowered.heap, lowered.homes)
-    code = pancake.write(program, scope, names["heading"])
+    code = pancake.write(program, scope, names["heading"], fast=request.level == 2)
     global_words = len(program.globals) + len(support.text(support.words_needed(scope.support), "var"))
     sizes = stack.sizes(program, lowered.heap.size, global_words, request.stack_size)
     data = {

@@ -10,11 +10,11 @@ from c2pnk.ir.symbols import Function, Object, Program, Symbol, working_on
 from c2pnk.pancake import printer, tree
 
 
-def write(program: Program, scope: FileScope, heading: str) -> str:
+def write(program: Program, scope: FileScope, heading: str, fast: bool) -> str:
     code: list[tree.Declaration] = []
     for function, definition in program.functions.items():
         with working_on(function):
-            code += (*_comment(function), functions.function(function, definition, scope))
+            code += (*_comment(function), functions.function(function, definition, scope, fast))
     words = support.words_needed(scope.support)
     start = tree.Function("main", (), (tree.Return(tree.Number(0)),))
     routines = support.text(words, "fun")

@@ -170,7 +170,7 @@ def extract_bits(word: Expr, shift: int, bits: int) -> Expr:
 
 def insert_bits(word: Expr, shift: int, bits: int, value: Expr) -> Expr:
     kept = binary("&", word, const(~(((1 << bits) - 1) << shift)))
-    return binary("|", kept, binary("<<", wrap(value, Int(bits, False)), Const(shift)))
+    return binary("|", kept, binary("<<", value if shift + bits == 64 else wrap(value, Int(bits, False)), Const(shift)))
 
 
 def initial_value(item: Object, offset: int, size: int) -> int | None:

@@ -266,6 +266,14 @@ def replace_jumps(body: Body, replacements: Mapping[Stmt, Body]) -> Body:
     return expand(body, change)
 
 
+def mentioned(body: Body) -> set[Var]:
+    return {expr for expr in expressions(body) if isinstance(expr, Var)} | assigned(body)
+
+
+def has_loop(body: Iterable[Stmt]) -> bool:
+    return any(isinstance(stmt, Loop) for stmt in statements(body))
+
+
 def calls_out(body: Iterable[Stmt]) -> bool:
     return any(isinstance(stmt, (Call, Foreign, Bulk, Routine)) for stmt in statements(body))
 

@@ -23,6 +23,21 @@ def tidy(body: Body, ending: Stmt | None = None) -> Body:
     return tuple(done)
 
 
+def unnest(body: Body) -> Body:
+    """Where one arm of an `if` jumps away, the other follows the `if`."""
+
+    def statement(stmt: Stmt) -> Body:
+        if not isinstance(stmt, If) or not stmt.otherwise:
+            return (stmt,)
+        if not walk.falls_through(stmt.then):
+            return (If(stmt.condition, stmt.then), *stmt.otherwise)
+        if not walk.falls_through(stmt.otherwise):
+            return (If(build.negate(stmt.condition), stmt.otherwise), *stmt.then)
+        return (stmt,)
+
+    return walk.expand(body, statement)
+
+
 def _what_follows(rest: Body, ending: Stmt | None) -> Body | None:
     """All that runs after a statement, up to a jump, if that is little."""
     code = walk.without_notes(rest)

@@ -5,7 +5,7 @@ from c2pnk.analysis.powers_of_two import PowersOfTwo
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Assign, Binary, Body, Const, Exit, Expr, If, Label, Loop, Routine, Stmt, Var
 from c2pnk.ir.symbols import Definition
-from c2pnk.ir.types import LONG, WORD, Int
+from c2pnk.ir.types import WORD
 
 _ROUTINES = {"/": "divide_signed", "%": "remainder_signed", "/+": "divide", "%+": "remainder"}
 
@@ -31,7 +31,9 @@ def lower(body: Body, fast: bool) -> Body:
         divisor = build.value_of(right)
         if fast and divisor is not None and divisor > 0:
             return _by_constant(expr, divisor, before)
-        result = Var("quotient" if operator.startswith("/") else "rest", _holding(expr), temporary=True)
+        result = Var(
+            "quotient" if operator.startswith("/") else "rest", ranges.type_holding(ranges.of(expr, {})), temporary=True
+        )
         if fast and operator == "%+" and divisor is None:
             before += _remainder(result, _kept(left, before), _kept(right, before))
         else:
@@ -41,16 +43,10 @@ def lower(body: Body, fast: bool) -> Body:
     return walk.extract(body, change)
 
 
-def _holding(expr: Expr) -> Int:
-    low, high = ranges.of(expr, {})
-    bits = max(high.bit_length(), (~low).bit_length() if low < 0 else 1) + (low < 0)
-    return Int(bits, low < 0) if bits < 64 else LONG
-
-
 def _kept(expr: Expr, before: list[Stmt]) -> Expr:
     if isinstance(expr, Var):
         return expr
-    var = Var("operand", _holding(expr), temporary=True)
+    var = Var("operand", ranges.type_holding(ranges.of(expr, {})), temporary=True)
     before.append(Assign(var, expr))
     return var
 
@@ -91,18 +87,14 @@ def _remainder(result: Var, left: Expr, right: Expr) -> Body:
     """A mask if the divisor is a power of two, as a queue's capacity is. The other case makes no call, since a call
     would cost the loop around it, taken or not."""
     mask, rest, step = Var("mask", temporary=True), Var("rest", temporary=True), Var("step", temporary=True)
-    reduce, double = Label("reduce"), Label("double")
-    doubling = (
-        If(Binary("<+", Binary(">>>", rest, build.ONE), step), (Exit(double),)),
-        Assign(step, Binary("<<", step, build.ONE)),
-    )
+    loop = Label("reduce")
+    double = (Assign(step, Binary("<<", step, build.ONE)),)
+    subtract = (Assign(rest, Binary("-", rest, step)), Assign(step, right))
     reducing = (
-        If(Binary("<+", rest, right), (Exit(reduce),)),
-        Assign(step, right),
-        Loop(double, doubling),
-        Assign(rest, Binary("-", rest, step)),
+        If(Binary("<+", rest, right), (Exit(loop),)),
+        If(Binary("<+", Binary(">>>", rest, build.ONE), step), subtract, double),
     )
-    general = (Assign(rest, left), Loop(reduce, reducing), Assign(result, rest))
+    general = (Assign(rest, left), Assign(step, right), Loop(loop, reducing), Assign(result, rest))
     return (
         Assign(mask, Binary("-", right, build.ONE)),
         Assign(result, Binary("&", left, mask)),

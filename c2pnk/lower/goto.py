@@ -37,15 +37,18 @@ def _structure(body: Body) -> Body:
     return tuple(done)
 
 
+def _is_entered(body: Body, everywhere: Counter[Label]) -> bool:
+    own = _jumps(body)
+    return any(isinstance(stmt, Mark) and own[stmt.label] < everywhere[stmt.label] for stmt in walk.statements(body))
+
+
 def _open_entered(body: Body) -> list[Stmt]:
     """Spell out with jumps each compound statement that is jumped into, so that its marks come to this level."""
     everywhere = _jumps(body)
     done, pending = [], list(reversed(body))
     while pending:
         stmt = pending.pop()
-        inside = [inner for nested in walk.bodies(stmt) for inner in walk.statements(nested)]
-        own = _jumps((stmt,))
-        if not any(isinstance(inner, Mark) and own[inner.label] < everywhere[inner.label] for inner in inside):
+        if not any(_is_entered(nested, everywhere) for nested in walk.bodies(stmt)):
             done.append(stmt)
             continue
         end, start = Label("end"), Label("again")

@@ -105,11 +105,29 @@ def fast(expr: Expr, known: Known) -> Expr:
         (left, a), (right, b) = build.split_offset(left), build.split_offset(right)
         base = build.ZERO if operator == "-" and left == right else Binary(operator, left, right)
         return build.add(base, a + b if operator == "+" else a - b)
+    if operator in ("==", "!=") and isinstance(left, Wrap) and not left.type.signed:
+        # A negative operand would wrap to more than the other side can be.
+        (low, high), (least, most) = ranges.of(left.operand, known), ranges.of(right, known)
+        if high <= left.type.highest and least >= 0 and most < low + (1 << left.type.bits):
+            return Binary(operator, left.operand, right)
+    if operator == "|" and (merged := _merge_masks(left, right)):
+        return merged
     if operator in build.COMPARISONS and left == right:
         return Const(build.evaluate(operator, 0, 0) or 0)
     if operator in ("&&", "||") and isinstance(left, Const):
         return build.truth(right)
     return expr
+
+
+def _merge_masks(left: Expr, right: Expr) -> Expr | None:
+    """`(x & a) | ((((x >>> k) & b) | y) << k)`, a write to a bit-field inside a wider word, takes just one mask."""
+    match left, right:
+        case Binary("&", word, Const(kept)), Binary("<<", Binary("|", Binary("&", byte, Const(bits)), new), Const(at)):
+            bits &= (1 << byte.type.bits) - 1 if isinstance(byte, Wrap) and not byte.type.signed else -1
+            source = byte.operand if isinstance(byte, Wrap) and not byte.type.signed else byte
+            if source == Binary(">>>", word, Const(at)):
+                return Binary("|", Binary("&", word, build.const(kept | bits << at)), Binary("<<", new, Const(at)))
+    return None
 
 
 def _with_constant(operator: str, left: Expr, right: Const, known: Known) -> Expr:

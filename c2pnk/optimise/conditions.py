@@ -1,22 +1,76 @@
 """Shapes conditions for cake, in which `&&` costs about ten instructions and two nested tests about four."""
 
+from c2pnk.analysis import ranges
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Binary, Body, Expr, If, Stmt
+from c2pnk.ir.nodes import Assign, Binary, Block, Body, Const, Continue, Exit, Expr, If, Label, Loop, Stmt, Var
+from c2pnk.ir.types import BOOL
 
 _COPIED = 12
+_INEQUALITIES = ("<", "<=", ">", ">=")
 
 
 def shape(body: Body) -> Body:
-    return walk.expand(
-        body, lambda stmt: _branch(stmt.condition, stmt.then, stmt.otherwise) if isinstance(stmt, If) else (stmt,)
-    )
+    return walk.expand(body, lambda s: _branch(s.condition, s.then, s.otherwise) if isinstance(s, If) else (s,))
 
 
-def _branch(condition: Expr, then: Body, otherwise: Body) -> tuple[Stmt, ...]:
-    if isinstance(condition, Binary) and condition.operator in ("&&", "||"):
-        left, right = build.truth(condition.left), build.truth(condition.right)
-        if condition.operator == "&&" and walk.size(otherwise) <= _COPIED:
-            return _branch(left, _branch(right, then, otherwise), walk.relabel(otherwise))
-        if condition.operator == "||" and walk.size(then) <= _COPIED:
-            return _branch(left, then, _branch(right, walk.relabel(then), otherwise))
-    return (If(condition, then, otherwise),)
+def _branch(condition: Expr, then: Body, otherwise: Body) -> Body:
+    if not isinstance(condition, Binary) or condition.operator not in ("&&", "||"):
+        return (If(condition, then, otherwise),)
+    left, right = build.truth(condition.left), build.truth(condition.right)
+    both = condition.operator == "&&"
+    if inside := _interval(*((left, right) if both else (build.negate(left), build.negate(right)))):
+        return (If(inside if both else build.negate(inside), then, otherwise),)
+    if both and walk.size(otherwise) <= _COPIED:
+        return _branch(left, _branch(right, then, otherwise), walk.relabel(otherwise))
+    if not both and walk.size(then) <= _COPIED:
+        return _branch(left, then, _branch(right, walk.relabel(then), otherwise))
+    if not both:
+        return _branch(build.negate(condition), otherwise, then)
+    if not walk.falls_through(then):
+        return (*_branch(condition, then, ()), *otherwise)
+    if any(isinstance(stmt, Exit | Continue) for stmt in walk.statements(then + otherwise)):
+        met = Var("met", BOOL)
+        return (Assign(met, build.ZERO), *_branch(condition, (Assign(met, build.ONE),), ()), If(met, then, otherwise))
+    end = Label("tested")
+    return (Block(end, (*_branch(condition, (*then, Exit(end)), ()), *otherwise)),)
+
+
+def _interval(first: Expr, second: Expr) -> Expr | None:
+    """Two tests of one value against constants, as one unsigned comparison."""
+    if not (isinstance(first, Binary) and isinstance(second, Binary) and first.left == second.left):
+        return None
+    low, high = start = ranges.of(first.left, {})
+    for test in (first, second):
+        if not isinstance(test.right, Const) or test.operator not in build.COMPARISONS:
+            return None
+        number = test.right.value
+        exact = test.operator in _INEQUALITIES or (test.operator == "!=" and number in start)
+        if not (exact or (test.operator.endswith("+") and low >= 0 and number >= 0)):
+            return None
+        low, high = ranges.narrowed(test.operator, (low, high), (number, number))
+    return Binary("<=+", build.add(first.left, -low), build.const(high - low)) if low <= high else None
+
+
+def lay_out(body: Body) -> Body:
+    """cake tests `if x` directly, but loads the zero of `x == 0`. The first arm is an instruction quicker than the
+    second, so it gets the likelier case."""
+
+    def statement(stmt: Stmt) -> Body:
+        if isinstance(stmt, Loop):
+            return (Loop(stmt.label, _straight_back(stmt.body, Continue(stmt.label), False)),)
+        if not isinstance(stmt, If) or not isinstance(test := stmt.condition, Binary) or test.operator != "==":
+            return (stmt,)
+        if test.right == build.ZERO or (not stmt.otherwise and walk.falls_through(stmt.then)):
+            return (If(build.negate(test), stmt.otherwise, stmt.then),)
+        return (stmt,)
+
+    return walk.expand(body, statement)
+
+
+def _straight_back(body: Body, again: Continue, jumps_to_end: bool) -> Body:
+    """An arm at the end of a loop would jump to that end, only to jump again from there."""
+    if body and isinstance(last := body[-1], If):
+        then = _straight_back(last.then, again, jumps_to_end) if last.then else ()
+        otherwise = _straight_back(last.otherwise, again, jumps_to_end or bool(then)) if last.otherwise else ()
+        body = (*body[:-1], If(last.condition, then, otherwise))
+    return (*body, again) if jumps_to_end and walk.falls_through(body) else body

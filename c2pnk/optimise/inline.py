@@ -8,6 +8,7 @@ from c2pnk.analysis.call_graph import CallGraph, without_unused
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Address, Assign, Block, Body, Call, Exit, Expr, Label, Return, Stmt, Var
 from c2pnk.ir.symbols import Definition, Function, Object, Program
+from c2pnk.promises.static import event_stubs
 
 _TINY = 25  # no bigger than a call
 _COPIED = 400  # the largest function of which there may be several copies
@@ -17,12 +18,15 @@ _LARGEST = 2500  # cake's compile time grows faster than a function's size
 def inline(program: Program, clean: Callable[[Definition], Body]) -> Program:
     """Callees come first, and each is cleaned up before it is measured."""
     graph = CallGraph(program)
-    calls = Counter(callee for callees in graph.callees.values() for callee in callees)
+    on_events = graph.reached_from(event_stubs(program))
+    everywhere = Counter(callee for callees in graph.callees.values() for callee in callees)
+    in_events = Counter(callee for function in on_events for callee in graph.callees[function])
     done: dict[Function, Definition] = {}
     sizes: dict[Function, int] = {}
 
     def into(function: Function, definition: Definition) -> Body:
         size = walk.size(definition.body)
+        calls = in_events if function in on_events else everywhere  # a copy for start-up costs events nothing
 
         def statement(stmt: Stmt) -> Body:
             nonlocal size

@@ -5,7 +5,7 @@ from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Assign, Block, Body, Continue, Exit, Expr, If, Loop, Stmt
 from c2pnk.optimise.forward import Facts, Forward
 
-_GROWTH = 16
+_GROWTH = 40
 _BETWEEN = 3  # assignments before the test, which move with it
 
 

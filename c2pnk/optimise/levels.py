@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from c2pnk.analysis.call_graph import CallGraph
 from c2pnk.analysis.effects import Effects
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Body, Note, Var
@@ -14,11 +15,17 @@ from c2pnk.optimise import (
     dead_code,
     fixed_values,
     forward,
+    frozen_copies,
+    hoist,
     inline,
     jump_threading,
     live_ranges,
+    merge_loops,
+    multiplication,
+    narrow_fields,
     propagate,
     scalars,
+    settled,
     substitute,
     unroll,
 )
@@ -63,18 +70,36 @@ def fast(program: Program, homes: Homes) -> Program:
 
     def simplify(body: Body, before: Body = ()) -> Body:
         """Does nothing to a body that a pass has left as it was `before`."""
-        return body if body == before else blocks.tidy(dead_code.remove(propagate.run(body, effects), _is_any))
+        return (
+            body
+            if body == before
+            else blocks.unnest(blocks.tidy(dead_code.remove(propagate.run(body, effects), _is_any)))
+        )
 
     def function(_: Function, definition: Definition) -> Body:
-        body = simplify(propagate.name_loads(division.to_masks(definition), homes))
+        body = simplify(propagate.name_loads(definition.body, homes))
         body = simplify(unroll.run(conditions.shape(jump_threading.run(body))), body)
         body = simplify(jump_threading.run(scalars.split_locals(body)), body)
         lowered = division.lower(division.to_masks(replace(definition, body=body)), fast=True)
         body = simplify(bulk.lower(shifts.lower(lowered), homes), body)
-        return conditions.shape(forward.drop_masks(substitute.single_uses(body, effects, _is_any)))
+        if walk.has_loop(body):
+            body = simplify(propagate.name_parts(multiplication.follow_counters(body)))
+            body = simplify(propagate.name_parts(propagate.name_loads(hoist.run(body, effects), homes)))
+            body = blocks.unnest(blocks.tidy(merge_loops.run(body)))
+        body = forward.drop_masks(substitute.single_uses(body, effects, _is_any))
+        return blocks.tidy(conditions.shape(multiplication.to_shifts(body)))
 
-    return cells.split(program, homes).rewrite_each(function)
+    program = settled.mark(cells.split(program, homes), homes).rewrite_each(lambda _, d: division.to_masks(d))
+    return frozen_copies.make(program, homes).rewrite_each(function)
 
 
-def finish(program: Program) -> Program:
-    return program.rewrite(live_ranges.close_scopes)
+def finish(program: Program, homes: Homes) -> Program:
+    """Once the code has Pancake's own shape."""
+    recursive = CallGraph(program).recursive
+
+    def function(symbol: Function, definition: Definition) -> Body:
+        definition = replace(definition, body=forward.drop_masks(narrow_fields.by_words(definition.body, homes)))
+        body = definition.body if symbol in recursive else live_ranges.park_on_heap(definition, symbol.is_entry)
+        return conditions.lay_out(body)
+
+    return live_ranges.without_dead_parameters(program.rewrite_each(function))

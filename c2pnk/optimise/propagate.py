@@ -18,6 +18,7 @@ from c2pnk.ir.nodes import (
     Stmt,
     Store,
     Var,
+    Wrap,
 )  # fmt: skip
 from c2pnk.ir.types import Int
 from c2pnk.layout.homes import Homes
@@ -52,6 +53,23 @@ def name_loads(body: Body, homes: Homes) -> Body:
         return (stmt,)
 
     return walk.expand(walk.extract(body, load), statement)
+
+
+def name_parts(body: Body) -> Body:
+    """Give each piece of arithmetic a variable too, apart from a constant that is added last."""
+
+    def part(expr: Expr, before: list[Stmt]) -> Expr:
+        if not isinstance(expr, Binary | Wrap) or build.is_truth(expr) or build.split_offset(expr)[0] is not expr:
+            return expr
+        var = Var(
+            next((f"{v.name}_part" for v in walk.subexpressions(expr) if isinstance(v, Var)), "part").replace(
+                "_part_part", "_part"
+            )
+        )
+        before.append(Assign(var, expr))
+        return var
+
+    return walk.extract(body, part)
 
 
 def run(body: Body, effects: Effects) -> Body:
@@ -90,6 +108,16 @@ class _Propagation(Forward):
         self._drop(facts, [k for k in facts.equal if isinstance(k, Load) and self.effects.may_change_by_itself(k)])
         for stmt in walk.statements(loop.body):
             self._clobber(stmt, facts)
+
+    def statement(self, stmt: Stmt, facts: Facts) -> tuple[Body, Facts | None]:
+        made, after = super().statement(stmt, facts)
+        if isinstance(stmt, Loop) and after is not None:
+            # To bring a value out of a loop costs more than to work it out again.
+            inside = walk.assigned(stmt.body)
+            self._drop(
+                after, [k for k, fact in after.equal.items() if not inside.isdisjoint(walk.variables(fact.value))]
+            )
+        return made, after
 
     def after(self, stmt: Stmt, facts: Facts) -> Body:
         if isinstance(stmt, Assign) and stmt.value is stmt.var:

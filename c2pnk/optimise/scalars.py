@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Address, Assign, Body, Expr, Load, Stmt, Store, Var
 from c2pnk.ir.symbols import Object
-from c2pnk.ir.types import Int, align_up, as_int, is_scalar, name_at, scalar_at
+from c2pnk.ir.types import Int, Record, Type, align_up, as_int, is_scalar, name_at, scalar_at
 
 Cell = tuple[int, int]  # an offset and a size
 _MOST_CELLS = 32
@@ -65,11 +65,31 @@ def replace_cells(body: Body, variables: Mapping[Object, Mapping[Cell, Var]]) ->
         if not isinstance(stmt, Store) or not (found := find(stmt.address)):
             return (stmt,)
         (var, shift), bits = found, stmt.access.size * 8
-        value = stmt.value if bits == var.type.bits else build.insert_bits(var, shift, bits, stmt.value)
+        kept = build.ZERO if (var, shift, bits) in alone else var
+        value = stmt.value if bits == var.type.bits else build.insert_bits(kept, shift, bits, stmt.value)
         return (Assign(var, build.wrap(value, var.type)),)
 
+    # C lets a store to a member change the padding beside it, so a member that is alone in its cell replaces the cell.
+    narrow = {
+        (*found, node.access.size * 8) for node in walk.accesses(body) if variables and (found := find(node.address))
+    }
+    shapes = Counter(var for var, _, bits in narrow if bits < var.type.bits)
+    alone = {
+        (var, 0, size * 8)
+        for item, cells in variables.items()
+        for (offset, width), var in cells.items()
+        if shapes[var] == 1 and (size := _only_member(item.type, offset, width))
+    }
     loads = walk.bottom_up(load)
     return walk.expand(body, statement) if variables else body
+
+
+def _only_member(type_: Type, offset: int, size: int) -> int:
+    """The size of the struct member that starts at an offset, if the rest of those bytes are padding."""
+    fields = type_.fields if isinstance(type_, Record) and not type_.is_union else ()
+    inside = [field for field in fields if field.offset < offset + size and offset < field.offset + field.type.size]
+    plain = len(inside) == 1 and inside[0].offset == offset and is_scalar(inside[0].type) and not inside[0].bit_width
+    return inside[0].type.size if plain else 0
 
 
 def split_locals(body: Body) -> Body:

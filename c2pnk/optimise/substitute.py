@@ -5,7 +5,7 @@ from collections.abc import Callable
 from c2pnk.analysis.effects import Effects
 from c2pnk.analysis.liveness import Liveness
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Assign, Body, If, Read, Stmt, Var
+from c2pnk.ir.nodes import Assign, Body, If, Read, Stmt, Store, Var
 
 _FARTHEST = 40  # statements
 _LARGEST = 60  # nodes of an expression
@@ -60,8 +60,9 @@ class _Substitution:
                 current[at] = walk.map_operands(user, walk.substitute({var: stmt.value}))
                 return True
             if isinstance(place, If):
-                return self._sink(stmt, place, at, arms)
-            if walk.bodies(user) or isinstance(user, walk.JUMPS) or self._blocks(user, stmt):
+                if not self._passes(place, stmt):
+                    return self._sink(stmt, place, at, arms)
+            elif walk.bodies(user) or isinstance(user, walk.JUMPS) or self._blocks(user, stmt):
                 return False
         return False
 
@@ -69,6 +70,12 @@ class _Substitution:
         # Each variable that lives across a call costs a store and a load.
         costly = walk.calls_out((other,)) and len(walk.variables(stmt.value)) > 1
         return costly or stmt.var in walk.results(other) or self.effects.disturbs(other, stmt.value)
+
+    def _passes(self, branch: If, stmt: Assign) -> bool:
+        """Whether the assignment can move past a small `if` that has nothing to do with it."""
+        arms = branch.then + branch.otherwise
+        plain = len(arms) < 4 and all(isinstance(inner, Assign | Store) for inner in arms)
+        return plain and stmt.var not in walk.mentioned(arms) and not self._blocks(branch, stmt)
 
     def _needed_past(self, stmt: Stmt, var: Var) -> bool:
         if isinstance(stmt, If):

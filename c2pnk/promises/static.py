@@ -1,6 +1,6 @@
 """Checks promises as far as the text allows, and leaves on each access just those that may be relied on."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 
 from c2pnk import rules
@@ -34,6 +34,18 @@ def event_stubs(program: Program) -> list[Function]:
     return [f for f in program.functions if f.is_entry and f.original and runs_after_init(f.original)]
 
 
+def init_stub(program: Program) -> Function | None:
+    stubs = (f for f in program.functions if f.is_entry)
+    return next(
+        (stub for stub in stubs if stub.original and stub.original.public and stub.original.name == "init"), None
+    )
+
+
+def run_before_events(program: Program) -> Container[Function]:
+    events = event_stubs(program)
+    return CallGraph(program).reached_from(f for f in program.functions if f.is_entry and f not in events)
+
+
 def check(component: Component, boundary: Boundary) -> Promised:
     checker = _Checker(component, boundary)
     program = boundary.program.rewrite_each(checker.function)
@@ -42,8 +54,7 @@ def check(component: Component, boundary: Boundary) -> Promised:
 
 def thaw_start_up(program: Program) -> Program:
     """Code that may run before `init` returns cannot rely on anything being frozen."""
-    events = event_stubs(program)
-    early = CallGraph(program).reached_from(f for f in program.functions if f.is_entry and f not in events)
+    early = run_before_events(program)
 
     def thaw(expr: Expr) -> Expr:
         if not isinstance(expr, Load) or not expr.access.promises:

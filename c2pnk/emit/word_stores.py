@@ -1,0 +1,54 @@
+"""Stores to neighbouring heap words become one store of a tuple, for which cake works out the address once."""
+
+from dataclasses import replace
+
+from c2pnk.pancake import tree
+
+_MOST = 16
+
+
+def merge(body: tuple[tree.Stmt, ...]) -> tuple[tree.Stmt, ...]:
+    done: list[tree.Stmt] = []
+    for stmt in body:
+        if isinstance(stmt, tree.If):
+            stmt = replace(stmt, then=merge(stmt.then), otherwise=merge(stmt.otherwise))
+        elif isinstance(stmt, tree.While | tree.Block):
+            stmt = replace(stmt, body=merge(stmt.body))
+        if done and (joined := _joined(done[-1], stmt)):
+            done[-1] = joined
+        else:
+            done.append(stmt)
+    return tuple(done)
+
+
+def _joined(first: tree.Stmt, second: tree.Stmt) -> tree.Store | None:
+    if not (isinstance(first, tree.Store) and isinstance(second, tree.Store) and first.bits == second.bits == 64):
+        return None
+    words = first.value.members if isinstance(first.value, tree.Tuple) else (first.value,)
+    (base, offset), (other, following) = _split(first.address), _split(second.address)
+    # The second store must not depend on the first.
+    if (
+        base != other
+        or following != offset + 8 * len(words)
+        or _loads(base)
+        or _loads(second.value)
+        or len(words) == _MOST
+    ):
+        return None
+    return tree.Store(64, first.address, tree.Tuple((*words, second.value)))
+
+
+def _split(address: tree.Expr) -> tuple[tree.Expr, int]:
+    match address:
+        case tree.Binary("+", base, tree.Number(offset)):
+            return base, offset
+    return address, 0
+
+
+def _loads(expr: tree.Expr) -> bool:
+    match expr:
+        case tree.Binary():
+            return _loads(expr.left) or _loads(expr.right)
+        case tree.Macro():
+            return expr.name.startswith("LOAD") or any(map(_loads, expr.arguments))
+    return not isinstance(expr, tree.Name | tree.Number | tree.Base)
