@@ -1,16 +1,44 @@
 """Keeps `@base` in a variable between calls, which saves an instruction on most heap accesses."""
 
+from collections import Counter
+from dataclasses import replace
+
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Access, Address, Assign, Binary, Body, Const, Expr, Load, Stmt, Target, Var
-from c2pnk.ir.symbols import Object
+from c2pnk.ir.nodes import Access, Address, Assign, Binary, Body, Const, Expr, Foreign, Load, Stmt, Store, Target, Var
+from c2pnk.ir.symbols import Definition, Object
 from c2pnk.ir.types import VOID, WORD_BYTES
+from c2pnk.lower.memory import is_plain_32
 
 BASE = Object("base", VOID, 0, kind="static")  # its address is `@base` itself
+_REACH = 2048  # of an instruction's own offset, with room for a field's
 _SLOT = Access(WORD_BYTES, targets=frozenset({Target(BASE)}))
 
 
-def use(body: Body, scope: FileScope, heap: Var | None = None) -> Body:
+def use(definition: Definition, scope: FileScope) -> Body:
+    return _stretches(_offsets_last(definition, scope), scope, None)
+
+
+def _offsets_last(definition: Definition, scope: FileScope) -> Body:
+    """A pointer into an array leaves out the array's own offset, which each access through it adds for nothing."""
+    statements = walk.statements(definition.body)
+    counts = Counter([*definition.parameters, *(var for stmt in statements for var in walk.results(stmt))])
+    pointers: dict[Var, Expr] = {}
+    values: dict[Var, Expr] = {}
+    for stmt in statements:
+        match stmt:
+            case Assign(var, Binary("+", Address(item), index)) if counts[var] == 1 and not scope.homes.in_c(item):
+                if not var.is_global and (offset := scope.heap.placed[item].offset) < _REACH:
+                    pointers[var] = Binary("+", var, Const(offset, scope.offsets[item]))
+                    values[var] = Binary("+", Address(BASE), index)
+
+    def define(stmt: Stmt) -> Body:
+        return (Assign(stmt.var, values[stmt.var]) if isinstance(stmt, Assign) and stmt.var in values else stmt,)
+
+    return walk.map_expressions(walk.expand(definition.body, define), walk.substitute(pointers))
+
+
+def _stretches(body: Body, scope: FileScope, heap: Var | None) -> Body:
     """A variable that lived across a call or a loop would cost more than it saves, so each stretch has its own."""
     done: list[Stmt] = []
 
@@ -20,7 +48,7 @@ def use(body: Body, scope: FileScope, heap: Var | None = None) -> Body:
             # cake adds `@base` to an index in one instruction as it is.
             case Binary("+", Address(item), index) if not scope.homes.in_c(item) and build.value_of(index) is None:
                 return Binary("+", expr.left, change(index))
-        if not isinstance(expr, Address):
+        if not isinstance(expr, Address) or expr.object is BASE:
             return walk.map_children(expr, change)
         if heap is None:
             heap = Var("heap")
@@ -30,9 +58,12 @@ def use(body: Body, scope: FileScope, heap: Var | None = None) -> Body:
         return Load(address, _SLOT) if place.kind == "address" else address
 
     for stmt in body:
-        stmt = stmt if walk.has_loop((stmt,)) else walk.map_operands(stmt, change)
+        no_locals = isinstance(stmt, Store) and scope.homes.space(stmt.access.targets) == "heap" and is_plain_32(stmt)
+        stmt = stmt if no_locals or walk.has_loop((stmt,)) else walk.map_operands(stmt, change)
+        if isinstance(stmt, Foreign) and stmt.arguments:
+            stmt = replace(stmt, buffer=change(Address(scope.heap.buffer)))
         outer = None if walk.has_loop((stmt,)) else heap
-        done.append(walk.map_bodies(stmt, lambda nested: use(nested, scope, outer)))  # noqa: B023
+        done.append(walk.map_bodies(stmt, lambda nested: _stretches(nested, scope, outer)))  # noqa: B023
         heap = None if walk.has_loop((stmt,)) or _may_call(stmt) else heap
     return tuple(done)
 

@@ -8,7 +8,6 @@ from c2pnk.emit.file_scope import FileScope
 from c2pnk.emit.names import Names
 from c2pnk.ir import build
 from c2pnk.ir.nodes import (
-    Access,
     Address,
     Assign,
     Barrier,
@@ -36,7 +35,7 @@ from c2pnk.ir.nodes import (
 )  # fmt: skip
 from c2pnk.ir.symbols import Definition, Function, Symbol
 from c2pnk.ir.types import BOOL, WORD_BYTES
-from c2pnk.lower.memory import is_aligned, phase
+from c2pnk.lower.memory import is_aligned, is_plain_32, phase
 from c2pnk.optimise import live_ranges
 from c2pnk.pancake import tree
 
@@ -46,7 +45,7 @@ Tree = tuple[tree.Stmt, ...]
 
 def function(symbol: Function, definition: Definition, scope: FileScope, fast: bool) -> tree.Function:
     if fast:
-        definition = replace(definition, body=live_ranges.close_scopes(base_register.use(definition.body, scope)))
+        definition = replace(definition, body=live_ranges.close_scopes(base_register.use(definition, scope)))
     declared = replace(definition, body=scopes.declare(definition))
     if fast:
         declared = replace(declared, body=dead_variables.release(declared))
@@ -101,7 +100,7 @@ class _Writer:
                     yield self.assign(stmt.var, _ZERO)
                 yield tree.SharedLoad(stmt.access.size * 8, self.locals[stmt.var], address)
             case Store():
-                yield self.store(self.value(stmt.address), self.value(stmt.value), stmt.access)
+                yield self.store(stmt)
             case Call() | Routine():
                 name = self.scope.functions[stmt.callee] if isinstance(stmt, Call) else self.use(stmt.name)
                 call = tree.Call(name, tuple(map(self.value, stmt.arguments)))
@@ -141,27 +140,34 @@ class _Writer:
                 return tree.While(self.test(first.condition), self.block(first.then))
         return tree.While(tree.Name("true"), self.block(loop.body))
 
-    def store(self, address: tree.Expr, value: tree.Expr, access: Access) -> tree.Stmt:
+    def store(self, store: Store) -> tree.Stmt:
+        address, value, access = self.value(store.address), self.value(store.value), store.access
         bits = access.size * 8
         if self.scope.homes.space(access.targets) == "shared":
             return tree.SharedStore(bits, address, value)
-        if bits in (8, 64):
+        if bits in (8, 64) or is_plain_32(store):
             return tree.Store(bits, address, value)
         return tree.Call(self.use(f"STORE{bits}_{phase(access)}"), (address, value))
 
     def foreign(self, call: Foreign) -> Iterator[tree.Stmt]:
-        def word(index: int) -> tree.Expr:
-            start = self.on_heap(self.scope.heap.buffer)
+        def word(index: int, before: bool = True) -> tree.Expr:
+            start = self.value(call.buffer) if call.buffer and before else self.on_heap(self.scope.heap.buffer)
             return tree.Binary("+", start, tree.Number(index * WORD_BYTES)) if index else start
 
         def span(words: int) -> tuple[tree.Expr, tree.Expr]:
             return (word(0), tree.Number(words * WORD_BYTES)) if words else (_ZERO, _ZERO)
 
-        yield from (tree.Store(64, word(index), self.value(argument)) for index, argument in enumerate(call.arguments))
+        values = tuple(map(self.value, call.arguments))
+        if self.fast and len(values) > 1:
+            yield tree.Store(64, word(0), tree.Tuple(values))
+        else:
+            yield from (tree.Store(64, word(index), value) for index, value in enumerate(values))
         yield tree.ForeignCall(
             self.scope.wrappers[call.wrapper], (*span(len(call.arguments)), *span(call.wrapper.results))
         )
-        yield from (self.assign(result, tree.Load(1, word(index))) for index, result in enumerate(call.results))
+        yield from (
+            self.assign(result, tree.Load(1, word(index, before=False))) for index, result in enumerate(call.results)
+        )
 
     def use(self, name: str) -> str:
         self.scope.support.add(name)
@@ -196,7 +202,7 @@ class _Writer:
                     self.use(f"{'I' if expr.type.signed else 'U'}{expr.type.bits}"), (self.value(expr.operand),)
                 )
             case Load():
-                return self.load(self.value(expr.address), expr.access)
+                return self.load(expr)
             case Address(base_register.BASE):
                 return tree.Base()
             case CodeAddress() if expr.function in self.scope.tags:
@@ -206,10 +212,11 @@ class _Writer:
         place = self.on_heap(symbol)
         return tree.Load(1, place) if self.scope.heap.placed[symbol].kind == "address" else place
 
-    def load(self, address: tree.Expr, access: Access) -> tree.Expr:
+    def load(self, load: Load) -> tree.Expr:
+        address, access = self.value(load.address), load.access
         bits = access.size * 8
-        if bits == 8:
-            return tree.NarrowLoad(8, address)
+        if bits == 8 or is_plain_32(load):
+            return tree.NarrowLoad(bits, address)
         if bits == 64 and is_aligned(access):
             return tree.Load(1, address)
         in_one_word = is_aligned(access) and phase(access) is not None

@@ -120,7 +120,7 @@ class _Glue:
             "header": function.header,
             "export": self.scope.functions[stub],
             "heap": self.heap,
-            "arguments": function.parameter_names if slots is None else (),
+            "arguments": stub.parameter_names,
             "posted": [(name, first + slot, is_aggregate(type_)) for name, type_, slot in parameters],
             "result": None if isinstance(signature.result, Void) else wrappers.spelling(signature.result),
             "result_is_aggregate": is_aggregate(signature.result),

@@ -159,6 +159,7 @@ class Foreign:
     wrapper: Wrapper
     arguments: tuple[Expr, ...]
     location: Location | None = None
+    buffer: Expr | None = None  # its address, where the emitter has a quicker way to it than `@base`
 
 
 @dataclass(frozen=True, slots=True)

@@ -95,6 +95,8 @@ def operands(stmt: Stmt) -> tuple[Expr, ...]:
             return (stmt.address, stmt.value)
         case Read():
             return (stmt.address,)
+        case Foreign() if stmt.buffer is not None:
+            return (*stmt.arguments, stmt.buffer)
         case Call() | Foreign() | Bulk() | Routine():
             return stmt.arguments
         case Return() if stmt.value is not None:
@@ -284,3 +286,15 @@ def accesses(body: Iterable[Stmt]) -> Iterator[Load | Read | Store]:
             yield stmt
         for operand in operands(stmt):
             yield from (node for node in subexpressions(operand) if isinstance(node, Load))
+
+
+def last_value(var: Var, before: list[Stmt]) -> Expr | None:
+    """An expression that equals the variable after these statements, if the last to assign it gives one."""
+    changed: set[Var] = set()
+    for stmt in reversed(before):
+        if isinstance(stmt, Assign) and stmt.var is var:
+            return stmt.value if variables(stmt.value).isdisjoint({var, *changed}) else None
+        changed |= assigned((stmt,))
+        if var in changed:
+            break
+    return None

@@ -44,4 +44,5 @@ def stub(function: Function, mailbox: Object) -> tuple[Function, Definition]:
     if result is not None:
         body += (Store(Address(mailbox), result, Access(WORD_BYTES)),)
     entry = Function(f"c2pnk_{function.name}", signature, function.location, is_entry=True, original=function)
+    entry.parameter_names = function.parameter_names[: len(parameters)]
     return entry, Definition(parameters, (*body, Return()))

@@ -26,6 +26,13 @@ def is_aligned(access: Access) -> bool:
     return access.aligned if known is None else known % access.size == 0
 
 
+def is_plain_32(node: Load | Store) -> bool:
+    """Whether `ld32` or `st32` can do a heap access. They cannot mention a local variable."""
+    operands = (node.address, node.value) if isinstance(node, Store) else (node.address,)
+    local = any(not var.is_global for operand in operands for var in walk.variables(operand))
+    return node.access.size == 4 and is_aligned(node.access) and phase(node.access) is not None and not local
+
+
 def lower(body: Body, homes: Homes, fast: bool) -> Body:
     def load(expr: Expr, before: list[Stmt]) -> Expr:
         if not isinstance(expr, Load):

@@ -24,10 +24,12 @@ from c2pnk.optimise import (
     multiplication,
     narrow_fields,
     propagate,
+    saves,
     scalars,
     settled,
     substitute,
     unroll,
+    updates,
 )
 
 
@@ -81,7 +83,7 @@ def fast(program: Program, homes: Homes) -> Program:
         body = simplify(unroll.run(conditions.shape(jump_threading.run(body))), body)
         body = simplify(jump_threading.run(scalars.split_locals(body)), body)
         lowered = division.lower(division.to_masks(replace(definition, body=body)), fast=True)
-        body = simplify(bulk.lower(shifts.lower(lowered), homes), body)
+        body = simplify(updates.read_early(bulk.lower(shifts.lower(lowered), homes)), body)
         if walk.has_loop(body):
             body = simplify(propagate.name_parts(multiplication.follow_counters(body)))
             body = simplify(propagate.name_parts(propagate.name_loads(hoist.run(body, effects), homes)))
@@ -99,7 +101,11 @@ def finish(program: Program, homes: Homes) -> Program:
 
     def function(symbol: Function, definition: Definition) -> Body:
         definition = replace(definition, body=forward.drop_masks(narrow_fields.by_words(definition.body, homes)))
-        body = definition.body if symbol in recursive else live_ranges.park_on_heap(definition, symbol.is_entry)
+        body = (
+            definition.body
+            if symbol in recursive
+            else saves.round_calls(live_ranges.park_on_heap(definition, symbol.is_entry))
+        )
         return conditions.lay_out(body)
 
     return live_ranges.without_dead_parameters(program.rewrite_each(function))

@@ -1,11 +1,12 @@
 """Keeps few variables alive across calls, since cake saves and restores each one."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from c2pnk.analysis import costs
+from c2pnk.analysis.effects import is_frozen
 from c2pnk.analysis.liveness import Liveness
-from c2pnk.ir import walk
+from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (
     Access,
     Address,
@@ -28,7 +29,7 @@ from c2pnk.ir.symbols import Definition, Object, Program
 from c2pnk.ir.types import WORD, WORD_BYTES
 
 _ITERATIONS = 8  # what a loop is taken to run
-_RARE = 0.15  # a call under a test with no `else` is as a rule a signal or an error message
+_LIKELY, _RARE = 0.8, 0.15  # how often a call under a test runs
 
 
 def park_on_heap(definition: Definition, is_entry: bool) -> Body:
@@ -47,7 +48,7 @@ def park_on_heap(definition: Definition, is_entry: bool) -> Body:
                 gain[var] -= often * costs.HEAP_STORE
             if isinstance(stmt, If):
                 for arm in walk.bodies(stmt):
-                    weigh(arm, often / 2, calls * (0.5 if stmt.otherwise else _RARE))
+                    weigh(arm, often / 2, calls * (_LIKELY if costs.is_a_choice(stmt) else _RARE))
             elif isinstance(stmt, Loop):
                 repeats = _ITERATIONS if walk.falls_through(stmt.body) else 1
                 weigh(stmt.body, often * repeats, often * repeats)
@@ -56,14 +57,21 @@ def park_on_heap(definition: Definition, is_entry: bool) -> Body:
                     gain[var] += calls * costs.KEPT_ACROSS_CALL
 
     weigh(definition.body, 1, 1)
-    worthwhile = (var for var in variables if not var.is_global and gain[var] > costs.HEAP_STORE)
+    worthwhile = (var for var in variables if not var.is_global and gain[var] > 1)
     return _park(definition, [var for var in worthwhile if var not in definition.parameters or not is_entry])
 
 
 def _park(definition: Definition, variables: list[Var]) -> Body:
     """The body starts with a store for each parameter among them."""
-    places: dict[Var, Load] = {}
-    for var in variables:
+    statements = walk.statements(definition.body)
+    counts = Counter([*definition.parameters, *(var for stmt in statements for var in walk.results(stmt))])
+    # A copy of frozen memory has a place already.
+    copies = {s.var: s.value for s in statements if isinstance(s, Assign) and counts[s.var] == 1 and s.var in variables}
+    frozen = {
+        var: at for var, at in copies.items() if isinstance(at, Load) and is_frozen(at) and build.direct(at.address)
+    }
+    places = dict(frozen)
+    for var in (var for var in variables if var not in frozen):
         cell = Object(var.name, WORD, WORD_BYTES)
         places[var] = Load(Address(cell), Access(WORD_BYTES, targets=frozenset({Target(cell)})))
 
@@ -73,7 +81,7 @@ def _park(definition: Definition, variables: list[Var]) -> Body:
     def statement(stmt: Stmt) -> Body:
         stmt = walk.map_operands(stmt, walk.substitute(places))
         if isinstance(stmt, Assign) and stmt.var in places:
-            return (save(stmt.var, stmt.value),)
+            return () if stmt.var in frozen else (save(stmt.var, stmt.value),)
         return (stmt, *(save(var, var) for var in walk.results(stmt) if var in places))
 
     passed = [save(parameter, parameter) for parameter in definition.parameters if parameter in places]
@@ -81,27 +89,24 @@ def _park(definition: Definition, variables: list[Var]) -> Body:
 
 
 def without_dead_parameters(program: Program) -> Program:
-    """A parameter is in scope at every loop of its function. So an export that has loops with calls hands over to a
-    function without parameters, by a tail call, which takes one instruction."""
-    functions = dict(program.functions)
+    """A parameter is in scope at every loop of its function. So an export takes only those that it uses. If it has
+    loops with calls, it puts them on the heap and hands over to a function that takes none, by a tail call."""
+    functions = {f: definition for f, definition in program.functions.items() if not f.is_entry}
     for stub, definition in program.functions.items():
-        loops = (stmt for stmt in walk.statements(definition.body) if isinstance(stmt, Loop))
-        if not (
-            stub.is_entry
-            and stub.original
-            and definition.parameters
-            and any(walk.calls_out(loop.body) for loop in loops)
-        ):
+        if not stub.is_entry or stub.original is None:
             continue
-        body = _park(definition, [var for var in definition.parameters if var in walk.mentioned(definition.body)])
-        count = sum(var in walk.mentioned(definition.body) for var in definition.parameters)
-        fresh = walk.substitute({var: replace(var) for var in definition.parameters})
-        rest, result = replace(stub.original, specs=[]), Var("result")
-        del functions[stub]
-        functions[rest] = Definition((), body[count:])
-        saves = walk.map_expressions(body[:count], fresh)
-        parameters = tuple(var for var in map(fresh, definition.parameters) if isinstance(var, Var))
-        functions[stub] = Definition(parameters, (*saves, Call(result, rest, ()), Return(result)))
+        used = walk.mentioned(definition.body)
+        passed = {
+            name: var for name, var in zip(stub.parameter_names, definition.parameters, strict=True) if var in used
+        }
+        stub, body = replace(stub, parameter_names=tuple(passed)), definition.body
+        loops = (stmt for stmt in walk.statements(body) if isinstance(stmt, Loop))
+        if passed and any(walk.calls_out(loop.body) for loop in loops):
+            body, result = _park(definition, list(passed.values())), Var("result")
+            rest = replace(stub.original or stub, specs=[])
+            functions[rest] = Definition((), body[len(passed) :])
+            body = (*body[: len(passed)], Call(result, rest, ()), Return(result))
+        functions[stub] = Definition(tuple(passed.values()), body)
     return replace(program, functions=functions)
 
 

@@ -6,11 +6,30 @@ Where the inner loop would end, it does the outer loop's step and test itself, a
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Block, Body, Continue, Exit, Loop, Stmt
 
-_COPIED = 30
+_COPIED = 90
 
 
 def run(body: Body) -> Body:
+    body = walk.expand(body, lambda stmt: (_with_failure_inside(stmt) if isinstance(stmt, Block) else stmt,))
     return walk.expand(body, lambda stmt: (_merged(stmt) if isinstance(stmt, Loop) else stmt,))
+
+
+def _with_failure_inside(block: Block) -> Stmt:
+    """A search leaves its block when it succeeds. What it does otherwise moves to where the loop gives up."""
+    at = next((index for index, stmt in enumerate(block.body) if isinstance(stmt, Loop)), None)
+    if at is None or not isinstance(loop := block.body[at], Loop) or not walk.count_exits(loop.body, block.label):
+        return block
+    rest, leave = block.body[at + 1 :], Exit(loop.label)
+    if (
+        walk.calls_out(rest)
+        or walk.has_loop(rest)
+        or walk.size(rest) * walk.count_exits(loop.body, loop.label) > _COPIED
+    ):
+        return block
+    inside = walk.replace_jumps(loop.body, {leave: (*rest, leave)})
+    return Block(
+        block.label, (*block.body[:at], Loop(loop.label, walk.replace_jumps(inside, {Exit(block.label): (leave,)})))
+    )
 
 
 def _merged(outer: Loop) -> Stmt:

@@ -6,7 +6,7 @@ from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Access, Body, Const, Expr, Load, Stmt, Store
 from c2pnk.ir.types import WORD_BYTES
 from c2pnk.layout.homes import Homes
-from c2pnk.lower.memory import is_aligned, phase
+from c2pnk.lower.memory import is_aligned, is_plain_32, phase
 
 
 def by_words(body: Body, homes: Homes) -> Body:
@@ -23,14 +23,18 @@ def by_words(body: Body, homes: Homes) -> Body:
         found = word_around(expr.address, expr.access) if isinstance(expr, Load) else None
         return build.extract_bits(*found, expr.access.size * 8) if found and isinstance(expr, Load) else expr
 
-    def store(stmt: Stmt) -> Body:
+    def statement(stmt: Stmt) -> Body:
+        plain = isinstance(stmt, Store) and is_plain_32(stmt)
+        return (stmt if plain else walk.map_operands(store(stmt), walk.bottom_up(load)),)
+
+    def store(stmt: Stmt) -> Stmt:
         if not isinstance(stmt, Store) or not (found := word_around(stmt.address, stmt.access)):
-            return (stmt,)
+            return stmt
         (word, shift), bits = found, stmt.access.size * 8
         counter, step = build.split_offset(stmt.value)
         if shift + bits == 64 and counter == Load(stmt.address, stmt.access):
             # The carry out of the top of a word is lost, as it should be.
-            return (Store(word.address, build.binary("+", word, Const(build.signed(step << shift))), word.access),)
-        return (Store(word.address, build.insert_bits(word, shift, bits, stmt.value), word.access),)
+            return Store(word.address, build.binary("+", word, Const(build.signed(step << shift))), word.access)
+        return Store(word.address, build.insert_bits(word, shift, bits, stmt.value), word.access)
 
-    return walk.map_expressions(walk.expand(body, store), walk.bottom_up(load))
+    return walk.expand(body, statement)
