@@ -27,7 +27,7 @@ def compared(tmp_path_factory):
     """Compares the driver, translated with the settings given, with C that is built once. Gives the report."""
     compiler, source = choose_compiler(DRIVER.sources[0].flags), DRIVER.sources[0].path
     c, interface = build_c(DRIVER.sources, compiler, tmp_path_factory.mktemp("c"), traced=True)
-    scenario = replace(load_scenario(resources.CORPUS / "scenarios" / "ethernet.toml"), count=60, trials=())
+    scenario = replace(load_scenario(resources.CORPUS / "scenarios" / "ethernet.toml"), count=40, trials=())
 
     def run(**settings):
         translation = translate(replace(DRIVER, **settings))

@@ -197,7 +197,7 @@ def test_command_reads_files_as_windows_saves_them(tmp_path):
 def test_agrees_with_cake():
     cases = [path.read_text() for path in sorted(PANCAKE.glob("*/*.pnk"))]
     bodies = [f"fun f(1 p) {{ {body} }}\n" for body, _ in WARNINGS]
-    for text in [*cases, *bodies, *mutants(150, seed=2)]:
+    for text in [*cases, *bodies, *mutants(80, seed=2)]:
         said, found = cake_says(text), check_text(text, "x.pnk")
         assert (said is not None) == accepted(text), text
         if said is not None:

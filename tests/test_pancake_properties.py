@@ -122,6 +122,7 @@ def test_no_comment_or_annotation_becomes_code(text):
     assert function.body[1].value == tree.Number(1)
 
 
+@pytest.mark.filterwarnings("ignore:The recursion limit")  # the checker raises it
 @seeded(400)
 @given(st.sampled_from(PROGRAMS), st.lists(st.tuples(st.integers(0, 4000), st.integers(0, 9), st.binary(max_size=3))))
 def test_damaged_bytes_get_a_verdict_inside_the_file(path, edits):

@@ -70,7 +70,7 @@ def build_c(sources: Sequence[Source], compiler: Compiler, directory: Path, trac
         if name in types and not isinstance(types[name], Prototype):
             externs[name] = addresses.EXTERNS + size
             size += (types[name].size or _UNSIZED_EXTERN) + 63 & ~63
-    return _link(objects, flags, compiler, directory, externs), Interface(types, externs, size)
+    return _link(objects, flags, compiler, directory, externs) if externs else first, Interface(types, externs, size)
 
 
 def build_pancake(
