@@ -40,7 +40,9 @@ class Facts:
     def remember(self, expr: Expr, value: Expr) -> None:
         self.equal[expr] = Equal(value, frozenset(walk.variables(expr) | walk.variables(value)))
         if len(self.equal) > _MOST_FACTS:
-            del self.equal[next(iter(self.equal))]
+            # A copy that is forgotten keeps two variables alive, so others go first.
+            oldest = islice(self.equal, _MOST_FACTS // 2)
+            del self.equal[next((key for key in oldest if not isinstance(key, Var)), next(iter(self.equal)))]
 
 
 def join(first: Facts | None, second: Facts | None) -> Facts | None:

@@ -28,7 +28,7 @@ from c2pnk.ir.nodes import (
 from c2pnk.ir.symbols import Definition, Object, Program
 from c2pnk.ir.types import WORD, WORD_BYTES
 
-_ITERATIONS = 8  # what a loop is taken to run
+_ITERATIONS = 12  # what a loop is taken to run
 _LIKELY, _RARE = 0.8, 0.15  # how often a call under a test runs
 
 
