@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from c2pnk.frontend import arithmetic, calls, expressions, literals, places
+from c2pnk.frontend import calls, expressions, int128, literals, places
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
@@ -20,7 +20,6 @@ from c2pnk.ir.types import (
     Record,
     Type,
     Void,
-    as_int,
     chunks,
     is_aggregate,
     is_scalar,
@@ -250,12 +249,10 @@ def _lay_out(cx: Context, whole: _Part, node: Node, data: bytearray, pointers: l
         if isinstance(part.type, Array):
             text = _string(cx, item, part.type)
             number, end = int.from_bytes(text, "little"), first + 8 * len(text)
+        elif isinstance(part.type, Int128):
+            number = int128.constant(cx, item)
         else:
-            # A 128-bit constant is worked out here only if it is an ordinary integer, widened.
-            source = inner if isinstance(part.type, Int128) else item
-            value = expressions.value(cx, source)
-            if is_scalar(part.type):
-                value = arithmetic.convert(value, cx.type_of(source), part.type)
+            value = expressions.converted(cx, item, part.type)
             value = walk.bottom_up(lambda e: e.operand if isinstance(e, Origin) else e)(value)
             base, offset = build.split_offset(value)
             number = build.value_of(value) or 0
@@ -263,8 +260,6 @@ def _lay_out(cx: Context, whole: _Part, node: Node, data: bytearray, pointers: l
                 pointers.append((part.offset, 8, build.binary("+", base, Const(offset))))
             elif build.value_of(value) is None:
                 raise Unsupported(item, "a static initialiser that is not a plain constant")
-            elif not as_int(cx.type_of(source)).signed:
-                number &= build.ALL_BITS
         start, stop = first // 8, -(-end // 8)
         data.extend(bytes(max(0, stop - len(data))))
         mask = ((1 << (end - first)) - 1) << first % 8

@@ -91,6 +91,39 @@ def _update(cx: Context, node: Node, operator: str, operand: Memory, type_: Int1
     return old, new
 
 
+def constant(cx: Context, node: Node) -> int:
+    """The value of an integer constant expression. libclang gives only the low word of a wide one."""
+    type_ = cx.type_of(node)
+    if not isinstance(type_, Int128):
+        if (number := node.evaluate()) is None:
+            raise Unsupported(node, "a static initialiser that is not a plain constant")
+        return _in_range(number, as_int(type_).bits, as_int(type_).signed)
+    operator = node.operator if node.kind in (Kind.UNARY, Kind.BINARY) else ""
+    if node.kind == Kind.CAST or node.is_implicit:
+        number = constant(cx, node.operands[-1])
+    elif (inner := expressions.stands_for(cx, node)) is not None:
+        number = constant(cx, inner)
+    elif node.kind == Kind.CONDITIONAL:
+        number = constant(cx, node.children[1 if constant(cx, node.children[0]) else 2])
+    elif node.kind == Kind.UNARY and operator in ("+", "-", "~"):
+        number = constant(cx, node.children[0])
+        number = {"+": number, "-": -number, "~": ~number}[operator]
+    elif node.kind == Kind.BINARY and operator in _OPERATIONS:
+        left, right = (constant(cx, child) for child in node.children)
+        if operator in ("<<", ">>"):
+            number = left << (right & 127) if operator == "<<" else left >> (right & 127)
+        else:
+            number = build.MEANING[operator](left, right)
+    else:
+        raise Unsupported(node, "this 128-bit constant")
+    return _in_range(number, 128, type_.signed)
+
+
+def _in_range(number: int, bits: int, signed: bool) -> int:
+    half = 1 << (bits - 1) if signed else 0
+    return (number + half) % (1 << bits) - half
+
+
 def update_narrow(cx: Context, node: Node) -> Expr:
     """A compound assignment to an ordinary integer, with a 128-bit right operand."""
     target, source = node.children

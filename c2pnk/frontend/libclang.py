@@ -263,7 +263,12 @@ class Node:
         """Whether it is a conversion, or another wrapper, for which the source has no text."""
         if self.kind != Kind.UNEXPOSED or len(self.children) != 1 or not self.children[0].is_expression:
             return False
-        return bool(_location(self.cursor).int_data == _location(self.children[0].cursor).int_data)
+        outer, inner = self.cursor, self.children[0].cursor
+        if _location(outer).int_data == _location(inner).int_data:
+            return True
+        # The wrapper that ends the life of a temporary is located at its start, and a member at its name.
+        first, second = _extent(outer), _extent(inner)
+        return bool((first.begin_int_data, first.end_int_data) == (second.begin_int_data, second.end_int_data))
 
     @property
     def referenced(self) -> Node:

@@ -44,7 +44,7 @@ def _unsigned(function: Callable[[int, int], int]) -> Callable[[int, int], int]:
     return lambda a, b: function(a & ALL_BITS, b & ALL_BITS)
 
 
-_MEANING: dict[str, Callable[[int, int], int]] = {
+MEANING: dict[str, Callable[[int, int], int]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul,
     "&": operator.and_, "|": operator.or_, "^": operator.xor,
     "<<": lambda a, b: a << (b & 63), ">>": lambda a, b: a >> (b & 63), ">>>": lambda a, b: (a & ALL_BITS) >> (b & 63),
@@ -58,7 +58,7 @@ _MEANING: dict[str, Callable[[int, int], int]] = {
 
 
 def evaluate(op: str, left: int, right: int) -> int | None:
-    return None if right == 0 and op in DIVISIONS else signed(_MEANING[op](left, right))
+    return None if right == 0 and op in DIVISIONS else signed(MEANING[op](left, right))
 
 
 def wrapped(value: int, type_: Int) -> int:

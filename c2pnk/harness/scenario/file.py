@@ -98,7 +98,7 @@ class _File:
         )
 
     def _events(self, kind: str, keys: dict[str, type]) -> list[Event]:
-        events = []
+        events: list[Event] = []
         for table in self.table.get(kind, ()):
             if not isinstance(table, dict):
                 raise self._fault(kind, f"each {kind} is a table", f"write [[{kind}]]")
@@ -118,7 +118,7 @@ class _File:
                 )
             if type(value) is not keys[key]:
                 raise self._fault(key, f"'{key}' must be {_TYPE_NAMES[keys[key]]}")
-            if key in _LEAST and value < _LEAST[key]:
+            if isinstance(value, int) and value < _LEAST.get(key, value):
                 raise self._fault(key, f"'{key}' must be at least {_LEAST[key]}")
 
     def _script(self, table: dict[str, Any], key: str) -> Script:

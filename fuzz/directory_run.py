@@ -1,4 +1,4 @@
-"""python -m fuzz.c_testsuite_run CHECKOUT"""
+"""python -m fuzz.directory_run DIRECTORY [-- FLAGS]"""
 
 import re
 from pathlib import Path
@@ -16,14 +16,17 @@ def uses_floats(text: bytes) -> bool:
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("checkout", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@campaign_options("build/c-testsuite")
-def command(campaign: Campaign, checkout: Path) -> None:
-    """Compare c2pnk with the native compiler on a checkout of github.com/c-testsuite/c-testsuite."""
-    files = {file.stem: file for file in sorted(checkout.absolute().glob("tests/single-exec/*.c"))}
+@click.argument("directory", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("flags", nargs=-1)
+@campaign_options("build/directory")
+def command(campaign: Campaign, directory: Path, flags: tuple[str, ...]) -> None:
+    """Compare c2pnk with the native compiler on each C file in DIRECTORY, as a whole program."""
+    files = {file.stem: file for file in sorted(directory.absolute().glob("*.c"))}
     if not files:
-        raise click.BadParameter("it has no tests/single-exec/*.c", param_hint="CHECKOUT")
-    kinds = campaign.run({name: file.read_bytes for name, file in files.items()})
+        raise click.BadParameter("it has no C files", param_hint="DIRECTORY")
+    kinds = campaign.with_flags(f"-I{directory.absolute()}", *flags).run(
+        {name: file.read_bytes for name, file in files.items()}
+    )
     with_floats = {name for name, file in files.items() if uses_floats(file.read_bytes())}
     sound = [
         report("without floats", (kind for name, kind in kinds.items() if name not in with_floats)),
