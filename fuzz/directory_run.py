@@ -24,9 +24,8 @@ def command(campaign: Campaign, directory: Path, flags: tuple[str, ...]) -> None
     files = {file.stem: file for file in sorted(directory.absolute().glob("*.c"))}
     if not files:
         raise click.BadParameter("it has no C files", param_hint="DIRECTORY")
-    kinds = campaign.with_flags(f"-I{directory.absolute()}", *flags).run(
-        {name: file.read_bytes for name, file in files.items()}
-    )
+    programs = {name: file.read_bytes for name, file in files.items()}
+    kinds = campaign.with_flags(f"-I{directory.absolute()}", *flags).run(programs)
     with_floats = {name for name, file in files.items() if uses_floats(file.read_bytes())}
     sound = [
         report("without floats", (kind for name, kind in kinds.items() if name not in with_floats)),

@@ -30,13 +30,13 @@ def test_csmith_programs_behave_as_they_do_natively(tmp_path, level, first, last
 
 
 def test_a_run_tells_its_verdicts_apart_and_resumes(tmp_path):
-    programs = tmp_path / "suite" / "tests" / "single-exec"
-    programs.mkdir(parents=True)
+    programs = tmp_path / "suite"
+    programs.mkdir()
     (programs / "fine.c").write_text("int main(void) { /* no double */ return 3; }")
     (programs / "endless.c").write_text("int main(void) { for (;;); }")
     (programs / "floats.c").write_text("volatile double d = 1.5; int main(void) { return d * 2; }")
     (programs / "differs.c").write_text("int main(void) {\n#ifdef __C2PNK__\nreturn 1;\n#endif\nreturn 0; }")
-    arguments = ("c_testsuite_run", tmp_path / "suite", "--backend", "stand-in", "-o", tmp_path / "out")
+    arguments = ("directory_run", programs, "--backend", "stand-in", "-o", tmp_path / "out")
 
     first = fuzz(*arguments)
     assert first.returncode == 1
