@@ -65,6 +65,21 @@ def test_only_those_named_are_translated(tmp_path, only, level):
     assert set(names(translated(tmp_path, text, only=wanted.only).report, "translated")) == set(wanted.only)
 
 
+@needs_cc
+@pytest.mark.parametrize("level", LEVELS)
+def test_two_names_for_one_thing_stay_one_thing(tmp_path, level):
+    text = """static int first[2] = {1, 2}; extern int second[2] __attribute__((alias("first")));
+        int count; extern int renamed __asm__("count");
+        static int step(void) { return ++count; }
+        int again(void) __attribute__((alias("step")));
+        static void put(int i) { second[i] = 40; }
+        static int get(int i) { return first[i]; }
+        static int counted(void) { return renamed; }
+        int main(void) { put(1); step(); again(); return get(1) + counted(); }"""
+    assert run(request(tmp_path, text, level=level))[1] == 42
+    assert names(translated(tmp_path, text, level=level).report, "translated") == ["main"]
+
+
 def test_a_function_with_static_locals_is_not_duplicated(tmp_path):
     text = """#include <c2pnk.h>
         static int next(void) { static int n; return n++; }

@@ -1,12 +1,14 @@
 """Reading c2pnk's annotations, and C's own attributes, from a declaration."""
 
 import re
+from collections.abc import Iterator, Mapping
 
 from c2pnk.annotation_file import Annotation
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.ir.build import signed
 
 SPEC = re.compile(r"c2pnk spec (.*?) c2pnk end", re.DOTALL)
+_OTHER_NAME = re.compile(r'\b(?:alias|weakref|ifunc|asm)\("(\w+)"')
 _STRING = re.compile(r'"(?:\\.|[^"\\])*"')
 
 
@@ -29,6 +31,15 @@ def attribute_names(node: Node) -> set[str]:
     text = _STRING.sub("", node.pretty(head_only=True))
     names = set(re.findall(r"(?:__attribute__\(\(|\[\[(?:\w+::)?)_*([a-z]\w*?)_*\b", text))
     return names | ({"asm"} if re.search(r"\basm\(", text) else set())
+
+
+def aliased_names(declared: Mapping[str, list[Node]]) -> Iterator[str]:
+    """Both names, wherever an attribute or an assembler name makes one declaration stand for another."""
+    for name, nodes in declared.items():
+        for node in nodes:
+            if node.attributes and not node.cursor.location.is_in_system_header:
+                for other in _OTHER_NAME.findall(node.pretty(head_only=True)):
+                    yield from (name, other) if other != name and other in declared else ()
 
 
 def declared_alignment(node: Node) -> int:

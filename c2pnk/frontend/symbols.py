@@ -22,10 +22,11 @@ _FUNCTIONS_IN_C = {
     "constructor": "it is a constructor", "destructor": "it is a destructor", "naked": "it is naked",
     "interrupt": "it is an interrupt handler", "section": "it is placed in a section", "used": "it is marked used",
     "asm": "it has an assembler name", "weak": "it is weak, so the linker may replace it",
+    "aliased": "it has a second name",
 }  # fmt: skip
 _OBJECTS_IN_C = {
     "section": "it has a section attribute", "weak": "it is weak", "used": "it is marked used",
-    "alias": "it is an alias", "asm": "it has an assembler name",
+    "asm": "it has an assembler name",
 }  # fmt: skip
 _ANNOTATE = re.compile(r'__attribute__\(\(annotate\("c2pnk (spec .*? c2pnk end"|\w+"[^)]*)\)\)\) ?', re.DOTALL)
 
@@ -38,6 +39,15 @@ def is_definition(node: Node) -> bool:
 
 def is_public(node: Node) -> bool:
     return bool(node.cursor.linkage == LinkageKind.EXTERNAL)
+
+
+def _header(function: Node) -> str:
+    """A definition up to its body. The printer leaves out the parameters' types of one in the old style."""
+    text = _ANNOTATE.sub("", function.pretty(head_only=True))
+    parameters = [Node(cursor, function.tree) for cursor in function.cursor.get_arguments()]
+    if parameters and f"{function.spelling}({', '.join(p.spelling for p in parameters)})" in text:
+        text += "".join(f" {parameter.pretty()};" for parameter in parameters)
+    return text
 
 
 class Symbols:
@@ -61,6 +71,7 @@ class Symbols:
         self._pending: list[Symbol] = []
         self._reached: set[Symbol] = set()
         self._support: Unit | None = None
+        self._aliased = {name for unit in units for name in marks.aliased_names(unit.named)}
 
     def function(self, unit: Unit, node: Node) -> Function:
         found = self.symbol(unit, node)
@@ -117,6 +128,7 @@ class Symbols:
         chosen = strong or defining or declarations
         unit, node = next(((u, n) for u, n in chosen if n.kind == Kind.VARIABLE and n.initialiser), chosen[-1])
         attributes = {a for u, n in declarations if u is unit for a in marks.attribute_names(n)}
+        attributes |= {"aliased"} if node.spelling in self._aliased else set()
         symbol: Symbol
         if node.kind == Kind.FUNCTION:
             symbol = self._function(unit, node, public, bool(defining), attributes)
@@ -143,7 +155,7 @@ class Symbols:
         if defined:
             function.comment = comment_text(node.comment)
             function.parameter_names = tuple(argument.spelling for argument in arguments)
-            function.header = _ANNOTATE.sub("", node.pretty(head_only=True))
+            function.header = _header(node)
             function.must_be_in_c = next((why for name, why in _FUNCTIONS_IN_C.items() if name in attributes), "")
             function.runs_unseen = bool(function.must_be_in_c)
         self.all.append(function)
@@ -161,6 +173,8 @@ class Symbols:
         item.must_be_in_c = next((why for name, why in _OBJECTS_IN_C.items() if name in attributes), "")
         if is_public(node) and rules.is_platform_global(item.name):
             item.must_be_in_c = "Microkit reaches it by name"
+        if "aliased" in attributes:
+            item.must_be_in_c, self.unreachable[item] = "it has two names", "a variable that has two names"
         if node.cursor.tls_kind != TLSKind.NONE:
             item.must_be_in_c, self.unreachable[item] = "it is thread-local", "a thread-local variable"
         if node.cursor.storage_class.name == "REGISTER":
