@@ -103,7 +103,7 @@ def report(title: str, kinds: Iterable[Kind]) -> bool:
 
 
 def campaign_options(directory: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Add the options that both commands share, which reach the function as a `Campaign`, its first argument."""
+    """Add the options that the commands share, which reach the function as a `Campaign`, its first argument."""
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         @click.option("-o", "output", type=click.Path(path_type=Path), default=directory, help="Results go here.")
