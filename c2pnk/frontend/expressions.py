@@ -105,7 +105,7 @@ def stands_for(cx: Context, node: Node) -> Node | None:
         case Kind.GENERIC:
             return node.generic_choice()
         case Kind.UNEXPOSED if len(node.children) == 3 and node.first_token == "__builtin_choose_expr":
-            return node.children[1 if node.children[0].evaluate() else 2]
+            return node.builtin_choice()
     return None
 
 
@@ -114,6 +114,14 @@ def bare(cx: Context, node: Node) -> Node:
     while (inner := node.children[0] if node.is_implicit else stands_for(cx, node)) is not None:
         node = inner
     return node
+
+
+def constant_bits(node: Node) -> int:
+    """The value of a designator or a case label."""
+    number = node.evaluate()
+    if number is None:
+        raise Unsupported(node, "a constant expression that libclang cannot evaluate")
+    return number
 
 
 def _constant(node: Node, type_: Type, otherwise: str, name: str = "") -> Const:

@@ -148,9 +148,9 @@ class _Resolver:
                 levels[-1].index = next(i for i, f in enumerate(record.fields) if f is member)
             return self.designate(levels, rest, item, first=False)
         assert isinstance(type_, Array)
-        start = last = head.evaluate() or 0
+        start = last = expressions.constant_bits(head)
         if rest and rest[0].is_expression and (not isinstance(type_.element, Array) or self.is_range(head, rest[0])):
-            last = rest.pop(0).evaluate() or 0
+            last = expressions.constant_bits(rest.pop(0))
         result = levels
         for index in range(start, last + 1):
             result = self.designate([*levels[:-1], _Level(levels[-1].whole, index)], rest, item, first=False)

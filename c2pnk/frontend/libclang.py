@@ -1,8 +1,8 @@
 """A light tree over libclang's cursors, and the queries that its Python bindings lack.
 
 Three facts are not offered by libclang at all, and are read from clang's own nodes: an expression's type before
-parameter adjustment is undone, which clauses a `for` has, and which arm `_Generic` chose. The library's version is
-pinned, and the last two are checked against what libclang does say.
+parameter adjustment is undone, which clauses a `for` has, and which arm `_Generic` or `__builtin_choose_expr` chose.
+The library's version is pinned, and the last two are checked against what libclang does say.
 """
 
 from __future__ import annotations
@@ -334,6 +334,12 @@ class Node:
         bits = c_uint.from_address(self.identity + 16).value
         count, chosen, arms = bits & 0x7FFF, bits >> 15 & 0x7FFF, self.operands[1:]
         return arms[chosen] if chosen < count == len(arms) and arms[chosen].type_key == self.type_key else None
+
+    def builtin_choice(self) -> Node | None:
+        """libclang cannot evaluate every condition that clang did, such as `__builtin_constant_p(variable)`."""
+        is_true = ctypes.c_bool.from_address(self.identity + 48).value
+        condition, arm = self.children[0].evaluate(), self.children[1 if is_true else 2]
+        return arm if (condition is None or bool(condition) == is_true) and arm.type_key == self.type_key else None
 
     def assembly(self) -> tuple[str, list[tuple[str, Node]], list[tuple[str, Node]], list[str]] | None:
         """The template, outputs, inputs and clobbers; nothing for `asm goto`."""

@@ -17,7 +17,7 @@ def _matches(cx: Context, case: Node, subject: Expr, type_: Type) -> Expr:
     def bound(node: Node) -> Const:
         named = expressions.bare(cx, node)
         source = named if isinstance(cx.type_of(node), Int128) else node
-        number = build.wrapped(source.evaluate() or 0, as_int(cx.type_of(source)))
+        number = build.wrapped(expressions.constant_bits(source), as_int(cx.type_of(source)))
         name = named.spelling if named.kind == Kind.NAME else cx.unit.constant_name(named)
         return Const(build.wrapped(number, as_int(type_)), name if named.kind != Kind.BINARY else "")
 
@@ -37,7 +37,7 @@ def _narrowed(cx: Context, selector: Node, cases: list[Node]) -> tuple[Expr, Exp
     for case in (case for case in cases if case.kind == Kind.CASE):
         label = expressions.bare(cx, case.children[0])
         type_ = cx.type_of(label)
-        too_large = isinstance(type_, Int128) or (type_ == WORD and build.signed(label.evaluate() or 0) < 0)
+        too_large = isinstance(type_, Int128) or (type_ == WORD and build.signed(expressions.constant_bits(label)) < 0)
         if too_large or len(case.children) > 2:
             raise Unsupported(case, "a case of a 128-bit switch that is not one small number")
     wide = expressions.snapshot(cx, selector, expressions.memory(cx, selector), "selector")

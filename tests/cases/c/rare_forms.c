@@ -1,4 +1,5 @@
-/* Old-style definitions, members of returned structs, 128-bit constants and a goto between the arms of an if. */
+/* Old-style definitions, members of returned structs, 128-bit constants, a goto between the arms of an if, and a
+   choice that only the compiler can make. */
 #include <stdio.h>
 
 struct pair { int first; long second; };
@@ -25,11 +26,16 @@ other:
     return total;
 }
 
+static int chosen(int n)
+{
+    return __builtin_choose_expr(!__builtin_constant_p(n), 3, 4) * 10 + __builtin_choose_expr(sizeof n == 1, 5, 6);
+}
+
 int main(count, words) int count; char **words;
 {
     printf("%d %ld\n", make(3).first, make(4).second);
     printf("%lu %lu %ld\n", (unsigned long)(wide >> 64), (unsigned long)wide, (long)(negative >> 64));
-    printf("%d\n", old_style(300, 65537));
+    printf("%d %d\n", old_style(300, 65537), chosen(1));
     for (int n = 0; n < 4; n++)
         printf("%d\n", across(n));
     return count > 0 && words[0] ? 0 : 1;
