@@ -44,6 +44,10 @@ class Behaviour:
     output: str
 
 
+class _OutOfTimeError(Exception):
+    """Not a TimeoutError, which is an OSError and would be taken for a tool that cannot start."""
+
+
 def run_natively(source: Path, flags: tuple[str, ...], work: Path) -> Behaviour | None:
     """None for a program that does not build, crashes or takes too long, and so can be no oracle."""
     executable = Executable(work / "native", target.from_flags(flags))
@@ -69,7 +73,7 @@ def judge(source: Path, expected: Behaviour | None, settings: Settings, work: Pa
                 return _refusal(failure)
             executable = build_translation(translation, settings.backend, work)
         result = executable.run(timeout=settings.seconds)
-    except TimeoutError:
+    except _OutOfTimeError:
         return Verdict("timed out", "while translating or building")
     except subprocess.TimeoutExpired:
         return Verdict("timed out", "while running")
@@ -104,7 +108,7 @@ def _behaviour(result: subprocess.CompletedProcess[bytes]) -> Behaviour:
 @contextmanager
 def _time_limit(seconds: int) -> Iterator[None]:
     def expire(*_: object) -> None:
-        raise TimeoutError
+        raise _OutOfTimeError
 
     previous = signal.signal(signal.SIGALRM, expire)
     signal.alarm(seconds)

@@ -337,7 +337,7 @@ class Node:
 
     def builtin_choice(self) -> Node | None:
         """libclang cannot evaluate every condition that clang did, such as `__builtin_constant_p(variable)`."""
-        is_true = ctypes.c_bool.from_address(self.identity + 48).value
+        is_true = bool(c_uint.from_address(self.identity).value >> 19 & 1)
         condition, arm = self.children[0].evaluate(), self.children[1 if is_true else 2]
         return arm if (condition is None or bool(condition) == is_true) and arm.type_key == self.type_key else None
 

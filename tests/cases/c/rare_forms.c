@@ -28,7 +28,9 @@ other:
 
 static int chosen(int n)
 {
-    return __builtin_choose_expr(!__builtin_constant_p(n), 3, 4) * 10 + __builtin_choose_expr(sizeof n == 1, 5, 6);
+    int known = __builtin_choose_expr(__builtin_constant_p(n), 1, 2);
+    int unknown = __builtin_choose_expr(!__builtin_constant_p(n), 3, 4);
+    return known * 100 + unknown * 10 + __builtin_choose_expr(sizeof n == 1, 5, 6);
 }
 
 int main(count, words) int count; char **words;
