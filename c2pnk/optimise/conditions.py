@@ -4,6 +4,7 @@ from c2pnk.analysis import ranges
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Assign, Binary, Block, Body, Const, Continue, Exit, Expr, If, Label, Loop, Stmt, Var
 from c2pnk.ir.types import BOOL
+from c2pnk.optimise.forward import Facts, Forward
 
 _COPIED = 12
 _INEQUALITIES = ("<", "<=", ">", ">=")
@@ -18,7 +19,7 @@ def _branch(condition: Expr, then: Body, otherwise: Body) -> Body:
         return (If(condition, then, otherwise),)
     left, right = build.truth(condition.left), build.truth(condition.right)
     both = condition.operator == "&&"
-    if inside := _interval(*((left, right) if both else (build.negate(left), build.negate(right)))):
+    if inside := _interval(*((left, right) if both else (build.negate(left), build.negate(right))), {}):
         return (If(inside if both else build.negate(inside), then, otherwise),)
     if both and walk.size(otherwise) <= _COPIED:
         return _branch(left, _branch(right, then, otherwise), walk.relabel(otherwise))
@@ -35,11 +36,22 @@ def _branch(condition: Expr, then: Body, otherwise: Body) -> Body:
     return (Block(end, (*_branch(condition, (*then, Exit(end)), ()), *otherwise)),)
 
 
-def _interval(first: Expr, second: Expr) -> Expr | None:
+class Intervals(Forward):
+    """Joins nested tests of one value, where its range allows, as well as dropping masks."""
+
+    def statement(self, stmt: Stmt, facts: Facts) -> tuple[Body, Facts | None]:
+        match stmt:
+            case If(first, (If(second, then, otherwise),)) if otherwise == stmt.otherwise:
+                if inside := _interval(build.truth(first), build.truth(second), facts.ranges):
+                    stmt = If(inside, then, otherwise)
+        return super().statement(stmt, facts)
+
+
+def _interval(first: Expr, second: Expr, known: ranges.Known) -> Expr | None:
     """Two tests of one value against constants, as one unsigned comparison."""
     if not (isinstance(first, Binary) and isinstance(second, Binary) and first.left == second.left):
         return None
-    low, high = start = ranges.of(first.left, {})
+    low, high = start = ranges.of(first.left, known)
     for test in (first, second):
         if not isinstance(test.right, Const) or test.operator not in build.COMPARISONS:
             return None

@@ -5,12 +5,14 @@ In a loop with calls, a value that is kept must be saved and restored round each
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from c2pnk.analysis import costs
 from c2pnk.analysis.effects import Effects
 from c2pnk.analysis.liveness import Liveness
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Assign, Body, Expr, If, Load, Loop, Stmt, Var
+from c2pnk.ir.nodes import Assign, Binary, Body, Const, Expr, If, Load, Loop, Stmt, Var
+from c2pnk.ir.symbols import Definition
 from c2pnk.ir.types import WORD
 
 _MOST = 8  # values for one loop, to stay within the registers
@@ -21,6 +23,40 @@ def run(body: Body, effects: Effects) -> Body:
     loops = (stmt for stmt in walk.statements(body) if isinstance(stmt, Loop))
     carried = {loop.label: {var for var in walk.assigned(loop.body) if live.before(loop, var)} for loop in loops}
     return walk.expand(body, lambda s: _loop(s, carried[s.label], effects) if isinstance(s, Loop) else (s,))
+
+
+def masks(definition: Definition) -> Body:
+    """A size that a loop only ever uses as `x & (size - 1)` is kept as that mask."""
+    body = definition.body
+    statements, parts = walk.statements(body), list(walk.expressions(body))
+    uses = Counter(part for part in parts if isinstance(part, Var))
+    uses.subtract(var for part in parts if (var := _masking_size(part)))
+    unknown = {*definition.parameters, *(v for s in statements if not isinstance(s, Assign) for v in walk.results(s))}
+    found: dict[Var, Var] = {}
+    for loop in (stmt for stmt in statements if isinstance(stmt, Loop)):
+        changed = walk.assigned(loop.body)
+        for var in filter(None, map(_masking_size, walk.expressions(loop.body))):
+            if not (uses[var] or var in unknown or var in changed or var.is_global):
+                found[var] = Var(f"{var.name}_mask")
+
+    def use(expr: Expr) -> Expr:
+        var = _masking_size(expr)
+        return replace(expr, right=found[var]) if isinstance(expr, Binary) and var in found else expr
+
+    def define(stmt: Stmt) -> Body:
+        stmt = walk.map_operands(stmt, walk.bottom_up(use))
+        if isinstance(stmt, Assign) and stmt.var in found:
+            return (Assign(found[stmt.var], build.add(stmt.value, -1)),)
+        return (stmt,)
+
+    return walk.expand(body, define) if found else body
+
+
+def _masking_size(expr: Expr) -> Var | None:
+    match expr:
+        case Binary("&", _, Binary("+", Var() as var, Const(-1))):
+            return var
+    return None
 
 
 def _usual(body: Body) -> Iterator[Stmt]:

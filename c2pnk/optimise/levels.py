@@ -100,7 +100,8 @@ def finish(program: Program, homes: Homes) -> Program:
     recursive = CallGraph(program).recursive
 
     def function(symbol: Function, definition: Definition) -> Body:
-        definition = replace(definition, body=forward.drop_masks(narrow_fields.by_words(definition.body, homes)))
+        body = conditions.Intervals().run(narrow_fields.by_words(hoist.masks(definition), homes))
+        definition = replace(definition, body=body)
         body = (
             definition.body
             if symbol in recursive
