@@ -2,7 +2,7 @@
 
 from c2pnk.analysis import ranges
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Assign, Binary, Block, Body, Const, Continue, Exit, Expr, If, Label, Loop, Stmt, Var
+from c2pnk.ir.nodes import Assign, Binary, Block, Body, Const, Continue, Exit, Expr, If, Label, Loop, Return, Stmt, Var
 from c2pnk.ir.types import BOOL
 from c2pnk.optimise.forward import Facts, Forward
 
@@ -76,7 +76,16 @@ def lay_out(body: Body) -> Body:
             return (If(build.negate(test), stmt.otherwise, stmt.then),)
         return (stmt,)
 
-    return walk.expand(body, statement)
+    return _straight_out(walk.expand(body, statement))
+
+
+def _straight_out(body: Body) -> Body:
+    """An arm at the end of a function returns there, rather than jumping to a return."""
+    match body:
+        case (*before, If(test, then, otherwise), Return(None | Const()) as end):
+            arms = (_straight_out((*arm, end)) if walk.falls_through(arm) else arm for arm in (then, otherwise))
+            return (*before, If(test, *arms))
+    return body
 
 
 def _straight_back(body: Body, again: Continue, jumps_to_end: bool) -> Body:

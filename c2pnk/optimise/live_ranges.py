@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import zip_longest
 
 from c2pnk.analysis import costs
 from c2pnk.analysis.effects import is_frozen
@@ -79,27 +78,14 @@ def _park(definition: Definition, variables: list[Var]) -> Body:
     def save(var: Var, value: Expr) -> Stmt:
         return Store(places[var].address, value, places[var].access)
 
-    def rewrite(body: Body) -> Body:
-        done: list[Stmt] = []
-        fresh: dict[Var, Expr] = {}  # values just stored, which are still in a register
-        for stmt, following in zip_longest(body, body[1:]):
-            if fresh and walk.has_loop((stmt,)):
-                fresh = {}
-            stmt = walk.map_operands(stmt, walk.substitute(places | fresh if fresh else places))
-            if fresh and (walk.calls_out((stmt,)) or fresh.keys() & walk.assigned((stmt,))):
-                fresh = {}
-            if not isinstance(stmt, Assign) or stmt.var not in places:
-                done += (walk.map_bodies(stmt, rewrite), *(save(v, v) for v in walk.results(stmt) if v in places))
-            elif stmt.var not in frozen:
-                value = stmt.value
-                if following and any(stmt.var in walk.variables(operand) for operand in walk.operands(following)):
-                    fresh[stmt.var] = value = Var(stmt.var.name, stmt.var.type)
-                    done.append(Assign(value, stmt.value))
-                done.append(save(stmt.var, value))
-        return tuple(done)
+    def statement(stmt: Stmt) -> Body:
+        stmt = walk.map_operands(stmt, walk.substitute(places))
+        if isinstance(stmt, Assign) and stmt.var in places:
+            return () if stmt.var in frozen else (save(stmt.var, stmt.value),)
+        return (stmt, *(save(var, var) for var in walk.results(stmt) if var in places))
 
     passed = [save(parameter, parameter) for parameter in definition.parameters if parameter in places]
-    return (*passed, *rewrite(definition.body))
+    return (*passed, *walk.expand(definition.body, statement))
 
 
 def without_dead_parameters(program: Program) -> Program:
