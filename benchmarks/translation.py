@@ -56,7 +56,8 @@ def main(scratch: Path, sddf: Path | None) -> None:
             (source,) = upstream_components(sddf, patterns=("ethernet/imx",))[0].request.sources
             cpu, _, memory = measure("translate", level, source.path, "-o", scratch, "--", *source.flags)
             print(f"{level} i.MX driver: {cpu:.2f} s of CPU, {memory:.0f} MB")
-            print(f"{level} whole corpus: {measure('corpus', level, '--sddf', sddf)[1]:.1f} s")
+            elapsed = measure("corpus", level, "--sddf", sddf, "--backend", "stand-in")[1]
+            print(f"{level} whole corpus: {elapsed:.1f} s")
         small, large = (
             measure("translate", level, synthetic(scratch / "big.c", n), "-o", scratch) for n in (100, 1000)
         )
