@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from c2pnk.diagnostics import Diagnostic, Location, error, stop_on_errors
+from c2pnk.frozen import frozen
 
 VERSION = 1
 
@@ -20,7 +21,7 @@ _KEYS: dict[str, dict[str, type]] = {
 _TYPE_NAMES = {int: "an integer", bool: "true or false", str: "a string or a list of strings"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Annotation:
     """One annotation, from a macro or from a file. `kind` is its key in the file."""
 

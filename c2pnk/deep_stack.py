@@ -1,15 +1,11 @@
 """Runs the translator on a stack that is deep enough for the nesting that it accepts."""
 
-import gc
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
 T = TypeVar("T")
-
-sys.setrecursionlimit(max(sys.getrecursionlimit(), 200_000))
 
 
 def run(work: Callable[[], T]) -> T:
@@ -21,7 +17,6 @@ def run(work: Callable[[], T]) -> T:
         except BaseException as failure:
             outcome.set_exception(failure)
 
-    gc.set_threshold(100_000)  # the passes make many small objects and few cycles
     threading.stack_size(512 << 20)
     threading.Thread(target=attempt, daemon=True).start()
     threading.stack_size(0)

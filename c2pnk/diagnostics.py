@@ -1,13 +1,14 @@
 """Located messages, and the two ways in which a command fails."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal
+
+from c2pnk.frozen import frozen
 
 Severity = Literal["error", "warning", "remark"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Location:
     """A place in a file. Lines and columns count from 1; line 0 means the file as a whole."""
 
@@ -19,7 +20,7 @@ class Location:
         return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
 
 
-@dataclass(frozen=True)
+@frozen
 class Diagnostic:
     severity: Severity
     code: str

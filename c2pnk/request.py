@@ -1,15 +1,15 @@
 """What a translation is asked to do, and what it gives back."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from c2pnk.diagnostics import Diagnostic
+from c2pnk.frozen import frozen
 from c2pnk.target import Target
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """One C file, with the flags that its own build gives the compiler.
 
@@ -22,7 +22,7 @@ class Source:
     directory: Path = Path()
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     sources: tuple[Source, ...]
     name: str
@@ -40,7 +40,7 @@ class Request:
         return (*(source.directory / source.path for source in self.sources), *self.annotations)
 
 
-@dataclass(frozen=True)
+@frozen
 class Translation:
     """The four outputs, and what is needed to build them.
 

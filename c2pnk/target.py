@@ -2,12 +2,12 @@
 
 import platform
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from c2pnk.diagnostics import error
+from c2pnk.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     architecture: str
     cake: str  # the value of cake's --target

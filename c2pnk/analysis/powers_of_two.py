@@ -1,18 +1,13 @@
 """Which divisors are sure to be powers of two. Zero counts as one, since C leaves dividing by it undefined."""
 
-from collections import defaultdict
-
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Assign, Binary, Expr, Load, Var, Wrap
+from c2pnk.ir.nodes import Binary, Expr, Load, Var, Wrap
 from c2pnk.ir.symbols import Definition
 
 
 class PowersOfTwo:
     def __init__(self, definition: Definition) -> None:
-        self._values: dict[Var, list[Expr | None]] = defaultdict(list, {p: [None] for p in definition.parameters})
-        for stmt in walk.statements(definition.body):
-            for var in walk.results(stmt):
-                self._values[var].append(stmt.value if isinstance(stmt, Assign) else None)
+        self._values = walk.values_given(definition)
         self._known: dict[Var, bool] = {}
 
     def holds(self, expr: Expr | None) -> bool:

@@ -1,6 +1,7 @@
 """The values that an expression can take, as an interval of words read as signed."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from c2pnk.ir import build
 from c2pnk.ir.nodes import Access, Binary, Const, Expr, Load, Origin, Var, Wrap
@@ -9,10 +10,11 @@ from c2pnk.ir.types import LONG, Int
 Range = tuple[int, int]
 Known = Mapping[Var, Range]
 ANY: Range = (LONG.lowest, LONG.highest)
+_OF_TYPES = [{bits: (Int(bits, s).lowest, Int(bits, s).highest) for bits in range(1, 65)} for s in (False, True)]
 
 
 def of_type(type_: Int) -> Range:
-    return type_.lowest, type_.highest
+    return _OF_TYPES[type_.signed][type_.bits]
 
 
 def type_holding(found: Range) -> Int:
@@ -39,23 +41,21 @@ def hull(first: Range, second: Range) -> Range:
 
 
 def of(expr: Expr, known: Known) -> Range:
-    match expr:
-        case Const():
-            return expr.value, expr.value
-        case Var():
-            return known.get(expr) or of_type(expr.type)
-        case Binary():
-            return of_operation(expr.operator, of(expr.left, known), of(expr.right, known))
-        case Wrap():
-            inner = of(expr.operand, known)
-            return inner if within(inner, of_type(expr.type)) else of_type(expr.type)
-        case Load():
-            return of_access(expr.access)
-        case Origin():
-            return of(expr.operand, known)
-    return ANY
+    if type(expr) is Var:
+        return known.get(expr) or of_type(expr.type)
+    if type(expr) is Const:
+        return expr.value, expr.value
+    if type(expr) is Binary:
+        return of_operation(expr.operator, of(expr.left, known), of(expr.right, known))
+    if type(expr) is Load:
+        return of_access(expr.access)
+    if type(expr) is Wrap:
+        inner = of(expr.operand, known)
+        return inner if within(inner, of_type(expr.type)) else of_type(expr.type)
+    return of(expr.operand, known) if type(expr) is Origin else ANY
 
 
+@lru_cache(maxsize=4096)
 def of_operation(operator: str, left: Range, right: Range) -> Range:
     (a, b), (c, d) = left, right
     if a == b and c == d and (value := build.evaluate(operator, a, c)) is not None:

@@ -5,17 +5,17 @@ Pancake may call is *inner*. Pancake cannot be re-entered, so inner C keeps a C 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from c2pnk import rules
 from c2pnk.analysis.call_graph import reach
+from c2pnk.frozen import frozen
 from c2pnk.ir import residue
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Function, Object, Symbol
 from c2pnk.lower.calls import is_nameless
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     entered: tuple[Function, ...]  # translated functions that C calls
     outer: tuple[Function, ...]

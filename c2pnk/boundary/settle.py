@@ -4,12 +4,13 @@ The two depend on each other: a pointer that reaches C takes what it points at w
 C. So the steps repeat until nothing changes. Every set only grows.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from c2pnk.analysis.points_to import PointsTo
 from c2pnk.boundary.plan import Plan, Planner
 from c2pnk.diagnostics import Location
+from c2pnk.frozen import frozen
 from c2pnk.ir import walk
 from c2pnk.ir.component import Component
 from c2pnk.ir.nodes import Call, Foreign
@@ -20,7 +21,7 @@ from c2pnk.optimise import scalars
 from c2pnk.request import Request
 
 
-@dataclass(frozen=True)
+@frozen
 class Left:
     """Why a function stays in C."""
 
@@ -29,7 +30,7 @@ class Left:
     location: Location
 
 
-@dataclass(frozen=True)
+@frozen
 class Boundary:
     program: Program
     facts: PointsTo

@@ -19,20 +19,21 @@ from c2pnk.toolchain import qemu
 
 _EXAMPLES = "Examples: c2pnk board-test echo/c.img echo/pancake.img; c2pnk board-test --host 192.168.1.50"
 _CONSOLE_LINES = 30
+_USUAL = Traffic()
 _SECONDS = click.FloatRange(0.01, 86400)
 
 
 @click.command("board-test", context_settings={"show_default": True}, epilog=_EXAMPLES)
 @click.argument("images", nargs=-1, type=click.Path(path_type=Path), metavar="IMAGE...")
 @click.option("--host", metavar="ADDRESS", help="Test the board that runs at this address, instead of an image.")
-@click.option("--packets", type=click.IntRange(1), default=Traffic.packets, help="UDP packets for each server.")
-@click.option("--seed", type=int, default=Traffic.seed, help="Chooses the sizes, contents and bursts.")
+@click.option("--packets", type=click.IntRange(1), default=_USUAL.packets, help="UDP packets for each server.")
+@click.option("--seed", type=int, default=_USUAL.seed, help="Chooses the sizes, contents and bursts.")
 @click.option("--ip", type=host_address, default=DEFAULT_ADDRESS, metavar="ADDRESS", help="The image's address.")
 @click.option("--servers", type=click.IntRange(1, 64), default=1, help="Test this many addresses, from --ip up.")
-@click.option("--port", type=PORT, default=Traffic.port, help="The UDP echo port.")
+@click.option("--port", type=PORT, default=_USUAL.port, help="The UDP echo port.")
 @click.option("--tcp-port", type=PORT, help="Also test TCP echo, on this port.")
-@click.option("--timeout", type=_SECONDS, default=Traffic.timeout, metavar="SECONDS", help="The wait for each reply.")
-@click.option("--boot-timeout", type=_SECONDS, default=Traffic.boot_timeout, metavar="SECONDS", help="And for a boot.")
+@click.option("--timeout", type=_SECONDS, default=_USUAL.timeout, metavar="SECONDS", help="The wait for each reply.")
+@click.option("--boot-timeout", type=_SECONDS, default=_USUAL.boot_timeout, metavar="SECONDS", help="And for a boot.")
 @output.format_option
 def command(images: tuple[Path, ...], host: str | None, ip: IPv4Address, servers: int, **settings: Any) -> None:
     """Check that echo servers echo, and all alike.

@@ -1,5 +1,7 @@
 """The `c2pnk` command: finds the subcommand and turns failures into messages and exit statuses."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -71,6 +73,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # spares a last search for cycles in memory that is about to go
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a path need not be text in the terminal's encoding
     # An exception, unlike the signal's own action, lets temporary files and child processes be cleared away.

@@ -2,13 +2,13 @@
 
 import re
 import tomllib
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal
 
 from c2pnk import resources
 from c2pnk.diagnostics import Location, error
+from c2pnk.frozen import frozen
 from c2pnk.request import Request, Source
 from c2pnk.toolchain import microkit
 
@@ -24,7 +24,7 @@ _CONFIG_MACROS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Component:
     name: str  # "copy" if bundled, "network/copy" if upstream
     origin: Literal["bundled", "upstream"]

@@ -4,12 +4,13 @@ import multiprocessing
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from c2pnk import pipeline
 from c2pnk.corpus.components import Component
 from c2pnk.diagnostics import Diagnostic, Location, ToolError, error
+from c2pnk.frozen import frozen
 from c2pnk.pancake.check import Program
 from c2pnk.request import Translation
 from c2pnk.toolchain.backend import Backend, Cake
@@ -22,7 +23,7 @@ from c2pnk.toolchain.origins import load_translated, traced_back
 Explain = Callable[[Exception], tuple[tuple[Diagnostic, ...], int]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     name: str
     origin: str

@@ -4,7 +4,7 @@ import hashlib
 import json
 import tempfile
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from c2pnk import pipeline
 from c2pnk.corpus import bundled_components
 from c2pnk.diagnostics import Diagnostic
 from c2pnk.echo_server import programs, system
+from c2pnk.frozen import frozen
 from c2pnk.toolchain.backend import Backend
 from c2pnk.toolchain.component import build_object
 from c2pnk.toolchain.microkit import Board
@@ -20,7 +21,7 @@ MANIFEST_VERSION = 1
 OTHER_STEPS = 2  # the two images; each translated component is one step more
 
 
-@dataclass(frozen=True)
+@frozen
 class EchoServer:
     files: dict[str, str | bytes]
     manifest: dict[str, Any]

@@ -5,10 +5,11 @@ the same number, so each is stated once.
 """
 
 import itertools
-from dataclasses import dataclass
 from ipaddress import IPv4Address
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from c2pnk.frozen import frozen
 
 DEFAULT_MAC = "02:c2:9e:00:00:01"  # locally administered
 
@@ -29,7 +30,7 @@ _PRIORITIES = {"ethernet": 105, "virt_tx": 104, "virt_rx": 103, "copy": 102, "cl
 DOMAINS = tuple(_PRIORITIES)
 
 
-@dataclass(frozen=True)
+@frozen
 class Identity:
     """Where the server is found on the network."""
 
@@ -38,7 +39,7 @@ class Identity:
     port: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Region:
     name: str
     size: int
@@ -48,7 +49,7 @@ class Region:
     cached: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Link:
     ends: tuple[str, str]
     channel: int

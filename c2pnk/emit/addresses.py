@@ -5,7 +5,6 @@ from `@base`, and either if it mixes values of different origins. A call's resul
 that would draw a warning goes through `as_address`, which is inlined and costs nothing.
 """
 
-from collections import defaultdict
 from dataclasses import replace
 from enum import IntEnum
 
@@ -45,10 +44,7 @@ def launder(definition: Definition, homes: Homes) -> Body:
 class _Laundry:
     def __init__(self, definition: Definition, homes: Homes) -> None:
         self.body, self.homes = definition.body, homes
-        self.values: dict[Var, list[Expr | None]] = defaultdict(list, {p: [None] for p in definition.parameters})
-        for stmt in walk.statements(self.body):
-            for var in walk.results(stmt):
-                self.values[var].append(stmt.value if isinstance(stmt, Assign) else None)
+        self.values = walk.values_given(definition)
         self.laundered: set[Var] = set()
         self.origins: dict[Var, _From] = {}
 

@@ -1,7 +1,7 @@
 """Keeps `@base` in a variable between calls, which saves an instruction on most heap accesses."""
 
-from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.ir import build, walk
@@ -21,21 +21,20 @@ def use(definition: Definition, scope: FileScope) -> Body:
 
 def _offsets_last(definition: Definition, scope: FileScope) -> Body:
     """A pointer into an array leaves out the array's own offset, which each access through it adds for nothing."""
-    statements = walk.statements(definition.body)
-    counts = Counter([*definition.parameters, *(var for stmt in statements for var in walk.results(stmt))])
     pointers: dict[Var, Expr] = {}
     values: dict[Var, Expr] = {}
-    for stmt in statements:
-        match stmt:
-            case Assign(var, Binary("+", Address(item), index)) if counts[var] == 1 and not scope.homes.in_c(item):
-                if not var.is_global and (offset := scope.heap.placed[item].offset) < _REACH:
+    for var, given in walk.values_given(definition).items():
+        match given:
+            case [Binary("+", Address(item), index)] if not var.is_global and not scope.homes.in_c(item):
+                if (offset := scope.heap.placed[item].offset) < _REACH:
                     pointers[var] = Binary("+", var, Const(offset, scope.offsets[item]))
                     values[var] = Binary("+", Address(BASE), index)
 
     def define(stmt: Stmt) -> Body:
         return (Assign(stmt.var, values[stmt.var]) if isinstance(stmt, Assign) and stmt.var in values else stmt,)
 
-    return walk.map_expressions(walk.expand(definition.body, define), walk.substitute(pointers))
+    body = definition.body
+    return walk.map_expressions(walk.expand(body, define), walk.substitute(pointers)) if pointers else body
 
 
 def _stretches(body: Body, scope: FileScope, heap: Var | None) -> Body:
@@ -59,12 +58,12 @@ def _stretches(body: Body, scope: FileScope, heap: Var | None) -> Body:
 
     for stmt in body:
         no_locals = isinstance(stmt, Store) and scope.homes.space(stmt.access.targets) == "heap" and is_plain_32(stmt)
-        stmt = stmt if no_locals or walk.has_loop((stmt,)) else walk.map_operands(stmt, change)
+        loops = walk.has_loop((stmt,))
+        stmt = stmt if no_locals or loops else walk.map_operands(stmt, change)
         if isinstance(stmt, Foreign) and stmt.arguments:
             stmt = replace(stmt, buffer=change(Address(scope.heap.buffer)))
-        outer = None if walk.has_loop((stmt,)) else heap
-        done.append(walk.map_bodies(stmt, lambda nested: _stretches(nested, scope, outer)))  # noqa: B023
-        heap = None if walk.has_loop((stmt,)) or _may_call(stmt) else heap
+        done.append(walk.map_bodies(stmt, partial(_stretches, scope=scope, heap=None if loops else heap)))
+        heap = None if loops or _may_call(stmt) else heap
     return tuple(done)
 
 

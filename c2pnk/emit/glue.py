@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from c2pnk import rules
 from c2pnk.boundary.settle import Boundary
@@ -10,6 +9,7 @@ from c2pnk.emit import residue
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.emit.names import Names
 from c2pnk.emit.rendering import render
+from c2pnk.frozen import frozen
 from c2pnk.ir import build, wrappers
 from c2pnk.ir.component import Component
 from c2pnk.ir.nodes import Address, CodeAddress, Expr
@@ -19,7 +19,7 @@ from c2pnk.layout.stack import Sizes
 from c2pnk.lower.entries import mailbox_slots
 
 
-@dataclass(frozen=True)
+@frozen
 class _Data:
     """An object in C memory that the source does not name at file scope."""
 

@@ -1,12 +1,12 @@
 """The four outputs, each checked before it is handed over."""
 
 import re
-from dataclasses import dataclass
 
 from c2pnk.boundary.settle import Boundary
 from c2pnk.diagnostics import Diagnostic
 from c2pnk.emit import glue, header, pancake, report, support
 from c2pnk.emit.file_scope import FileScope
+from c2pnk.frozen import frozen
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Program
 from c2pnk.ir.types import Promise
@@ -16,7 +16,7 @@ from c2pnk.layout.homes import Homes
 from c2pnk.request import Request, Translation
 
 
-@dataclass(frozen=True)
+@frozen
 class Lowered:
     """A component that is ready to be written out, if its diagnostics allow."""
 

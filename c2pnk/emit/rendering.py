@@ -12,6 +12,7 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
     keep_trailing_newline=True,
+    optimized=False,  # it takes longer than it saves in one rendering
 )
 
 

@@ -38,7 +38,7 @@ def declare(definition: Definition) -> Body:
         around = (scope[var][:depth] for depth in range(2, len(scope[var]) + 1, 2))
         # A value that survives from one iteration to the next is declared outside the loop.
         home = next((inner[:-2] for inner in around if inner in loops and live.before(loops[inner], var)), scope[var])
-        if len(path) > len(home) + 1 or any(var in walk.variables(operand) for operand in walk.operands(stmt)):
+        if len(path) > len(home) + 1 or var in walk.used(stmt):
             wanted[path[: len(home) + 1]].append(var)
     return _insert(definition.body, (), wanted)
 

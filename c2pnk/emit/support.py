@@ -17,7 +17,7 @@ _DEFINES = re.compile(r"^(?:#define|var 1|(?:inline )?fun) (\w+)", re.MULTILINE)
 
 @cache
 def paragraphs() -> dict[str, str]:
-    text = Template((RULES / "routines.pnk").read_text(encoding="utf-8")).render()
+    text = Template((RULES / "routines.pnk").read_text(encoding="utf-8"), optimized=False).render()
     return {found[1]: part.strip() for part in re.split(r"\n\s*\n", text) if (found := _DEFINES.search(part))}
 
 

@@ -1,9 +1,9 @@
 """Turning a build's compiler flags into ones that work from any directory, for parsing and for the glue."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
+from c2pnk.frozen import frozen
 from c2pnk.request import Source
 from c2pnk.resources import ANNOTATIONS
 
@@ -14,7 +14,7 @@ _DROPPED = ("-c", "-S", "-E", "-M", "-MM", "-MD", "-MMD", "-MP", "-MG", "-pipe",
 _DROPPED_PREFIXES = ("-W", "-MF", "-MT", "-flto", "-save-temps", "-fsyntax-only")
 
 
-@dataclass(frozen=True)
+@frozen
 class Flags:
     path: Path
     short_name: str  # what __FILE__ says

@@ -48,12 +48,12 @@ def define(cx: Context, node: Node) -> Definition:
 def _check_size(function: Node, body: Node) -> None:
     level, total = [body], 0
     for _ in range(limits.NESTING):
-        level = [child for node in level for child in node.children]
+        if not (level := [child for node in level for child in node.children]):
+            return
         total += len(level)
         if total > limits.FUNCTION_NODES:
             raise TooLarge(function, f"more than the limit of {limits.FUNCTION_NODES} syntax nodes")
-    if level:
-        raise TooLarge(level[0], f"nesting deeper than the limit of {limits.NESTING} levels")
+    raise TooLarge(level[0], f"nesting deeper than the limit of {limits.NESTING} levels")
 
 
 def _parameter(cx: Context, node: Node, index: int) -> Var:

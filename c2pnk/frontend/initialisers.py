@@ -8,6 +8,7 @@ from c2pnk.frontend import calls, expressions, int128, literals, places
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
+from c2pnk.frozen import frozen
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Address, CodeAddress, Const, Expr, Origin
 from c2pnk.ir.symbols import Object
@@ -26,7 +27,7 @@ from c2pnk.ir.types import (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Part:
     """A subobject, and the member that it is, if it is one."""
 

@@ -105,6 +105,8 @@ _start = _bind("getRangeStart", SourceLocation, SourceRange)
 _end = _bind("getRangeEnd", SourceLocation, SourceRange)
 _file_place = _bind("getFileLocation", None, *_PLACE)
 _expansion_place = _bind("getExpansionLocation", None, *_PLACE)
+_in_system_header = _bind("Location_isInSystemHeader", c_int, SourceLocation)
+_linkage = _bind("getCursorLinkage", c_int, Cursor)
 _file_name = _bind("getFileName", _String, c_void_p)
 _spelling = _bind("getCursorSpelling", _String, Cursor)
 _comment = _bind("Cursor_getRawCommentText", _String, Cursor)
@@ -169,13 +171,14 @@ class Tree:
     def __init__(self, unit: cindex.TranslationUnit) -> None:
         self.unit = unit
         self._files: dict[int | None, tuple[str, str]] = {None: ("", "<command line>")}
+        self._answer = c_void_p(), c_uint(), c_uint(), c_uint()
+        self._pointers = tuple(map(ctypes.pointer, self._answer))
         self.root = Node(unit.cursor, self)
 
     def place(self, location: SourceLocation, expansion: bool = False) -> tuple[tuple[str, str], int, int, int]:
         """The file (real path, and as shown), line, column and offset."""
-        file, line, column, offset = c_void_p(), c_uint(), c_uint(), c_uint()
-        find = _expansion_place if expansion else _file_place
-        find(location, byref(file), byref(line), byref(column), byref(offset))
+        (_expansion_place if expansion else _file_place)(location, *self._pointers)
+        file, line, column, offset = self._answer
         if file.value not in self._files:
             name = _text(_file_name(file))
             self._files[file.value] = (os.path.realpath(name), display_path(name))
@@ -183,14 +186,18 @@ class Tree:
 
 
 class Node:
-    __slots__ = ("_children", "cursor", "kind", "tree")
+    __slots__ = ("_children", "_file", "cursor", "identity", "is_expression", "kind", "tree")
 
     def __init__(self, cursor: Cursor, tree: Tree) -> None:
         cursor._tu = tree.unit
         self.cursor = cursor
         self.tree = tree
         self.kind: int = cursor._kind_id
+        self.is_expression = 100 <= self.kind < 200
+        # The same for any two nodes of one declaration or statement.
+        self.identity: int = cursor.data[1 if 100 <= self.kind < 300 else 0]
         self._children: list[Node] | None = [] if self.kind in _LEAVES else None
+        self._file: str | None = None
 
     @property
     def children(self) -> list[Node]:
@@ -201,12 +208,8 @@ class Node:
         return self._children
 
     @property
-    def is_expression(self) -> bool:
-        return 100 <= self.kind < 200
-
-    @property
     def operands(self) -> list[Node]:
-        return [child for child in self.children if 100 <= child.kind < 200]
+        return [child for child in self.children if child.is_expression]
 
     def descendants(self) -> list[Node]:
         """This node and all below it, in source order."""
@@ -218,11 +221,6 @@ class Node:
         return found
 
     @property
-    def identity(self) -> int:
-        """The same for any two nodes of one declaration or statement."""
-        return int(self.cursor.data[1 if 100 <= self.kind < 300 else 0])
-
-    @property
     def spelling(self) -> str:
         return _text(_spelling(self.cursor))
 
@@ -230,7 +228,7 @@ class Node:
     def comment(self) -> str:
         """Its own comment. Clang would also give that of a declaration in another file."""
         (file, _), *_ = self.tree.place(_start(_comment_range(self.cursor)))
-        return _text(_comment(self.cursor)) if file == self.span[0] else ""
+        return _text(_comment(self.cursor)) if file == self.file else ""
 
     @property
     def location(self) -> Location:
@@ -242,6 +240,25 @@ class Node:
         """The file and offset of its token, or of the macro use that produced the token."""
         (file, _), _, _, offset = self.tree.place(_location(self.cursor))
         return file, offset
+
+    @property
+    def file(self) -> str:
+        """The real path of the file that it was expanded in."""
+        if self._file is None:
+            (self._file, _), *_ = self.tree.place(_start(_extent(self.cursor)), expansion=True)
+        return self._file
+
+    @property
+    def in_system_header(self) -> bool:
+        return bool(_in_system_header(_location(self.cursor)))
+
+    @property
+    def is_public(self) -> bool:
+        return bool(_linkage(self.cursor) == cindex.LinkageKind.EXTERNAL.value)
+
+    @property
+    def has_linkage(self) -> bool:
+        return bool(_linkage(self.cursor) != cindex.LinkageKind.NO_LINKAGE.value)
 
     @property
     def span(self) -> tuple[str, int, int]:

@@ -33,7 +33,7 @@ def load(request: Request) -> Component:
     named = {*rules.ENTRY_POINTS, *request.only, *request.keep_in_c, *annotations["functions"], *annotations["globals"]}
     for unit in units:
         for name, nodes in unit.named.items():
-            if name in named or any(marks.annotations(n) for n in nodes if not n.cursor.location.is_in_system_header):
+            if name in named or any(marks.annotations(n) for n in nodes if not n.in_system_header):
                 symbols.symbol(unit, nodes[-1])
     for symbol in own:
         if symbol.public or symbol.must_be_in_c or isinstance(symbol, Object):

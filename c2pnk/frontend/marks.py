@@ -37,7 +37,7 @@ def aliased_names(declared: Mapping[str, list[Node]]) -> Iterator[str]:
     """Both names, wherever an attribute or an assembler name makes one declaration stand for another."""
     for name, nodes in declared.items():
         for node in nodes:
-            if node.attributes and not node.cursor.location.is_in_system_header:
+            if node.attributes and not node.in_system_header:
                 for other in _OTHER_NAME.findall(node.pretty(head_only=True)):
                     yield from (name, other) if other != name and other in declared else ()
 

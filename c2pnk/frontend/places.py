@@ -1,11 +1,12 @@
 """Lvalues: reading, writing and copying them. Volatile accesses and bit-fields are dealt with here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import gcd
 
 from c2pnk.diagnostics import Location
 from c2pnk.frontend.context import Context
 from c2pnk.frontend.types import has_volatile_member
+from c2pnk.frozen import frozen
 from c2pnk.ir import build, wrappers
 from c2pnk.ir.nodes import Access, Address, Barrier, Bulk, Const, Expr, Foreign, Load, Read, Store, Var
 from c2pnk.ir.symbols import Object
@@ -15,7 +16,7 @@ from c2pnk.ir.types import BOOL, WORD, Field, Int, Promise, Record, Type, as_int
 _MOST_PIECES = 16
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Bits:
     """A bit-field: the accesses that cover it, each an offset and a size, and where it lies in their bytes."""
 
@@ -24,7 +25,7 @@ class Bits:
     width: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Memory:
     address: Expr
     type: Type
@@ -59,15 +60,15 @@ def pinned_down(cx: Context, place: Place) -> Place:
 
 
 def member(base: Memory, record: Record, field: Field) -> Memory:
-    frozen = tuple(promise for promise in base.promises if promise.kind == "frozen")
-    place = replace(base, type=field.type, name=field.name or base.name, promises=frozen + field.promises)
-    place = replace(place, volatile=base.volatile or field.volatile)
+    inherited = tuple(promise for promise in base.promises if promise.kind == "frozen")
+    address, align, volatile, bits = base.address, base.align, base.volatile or field.volatile, base.bits
     if field.bit_width is not None:
-        return replace(place, bits=_bits(record, field, field.bit_width, base.align, place.volatile))
-    if record.is_union or (field.offset == 0 and not field.name):
-        return place
-    offset = Const(field.offset, f"{record.name}_{field.name or 'anonymous'}".upper())
-    return replace(place, address=build.binary("+", base.address, offset), align=gcd(base.align, field.offset))
+        bits = _bits(record, field, field.bit_width, align, volatile)
+    elif not record.is_union and (field.offset or field.name):
+        offset = Const(field.offset, f"{record.name}_{field.name or 'anonymous'}".upper())
+        address, align = build.binary("+", address, offset), gcd(align, field.offset)
+    name, promises = field.name or base.name, inherited + field.promises
+    return Memory(address, field.type, align, base.location, name, volatile, base.atomic, promises, bits)
 
 
 def _bits(record: Record, field: Field, width: int, align: int, volatile: bool) -> Bits:

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
 
 from c2pnk.frontend.libclang import Kind, Node
-from c2pnk.frontend.symbols import Symbols, is_definition, is_public
+from c2pnk.frontend.symbols import Symbols, is_definition
 from c2pnk.frontend.unit import Unit
+from c2pnk.frozen import frozen
 from c2pnk.ir.residue import FunctionText, Inseparable, LocalHeader, Piece, UnitText, VariableText
 from c2pnk.ir.symbols import Function, Object, Symbol
 from c2pnk.ir.types import Array
@@ -20,7 +20,7 @@ _TOKEN = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Inclusion:
     """An #include that cannot stay as it is. Either it gets a new name, or the file's text takes its place."""
 
@@ -41,14 +41,14 @@ def _find(name: str, search: tuple[Path, ...]) -> Path | None:
 def inclusions(unit: Unit) -> Inclusions:
     """Starting from the main file, the files whose text goes into the glue."""
     with_public = {
-        node.span[0]
+        node.file
         for nodes in unit.named.values()
         for node in nodes
-        if not node.cursor.location.is_in_system_header and is_public(node) and is_definition(node)
+        if not node.in_system_header and node.is_public and is_definition(node)
     }
     directives: dict[str, list[Node]] = {}
     for node in unit.preprocessed(Kind.INCLUDE):
-        directives.setdefault(node.span[0], []).append(node)
+        directives.setdefault(node.file, []).append(node)
     found: Inclusions = {}
     pending = [unit.file]
     search = tuple(directory for directory in unit.flags.search if directory != ANNOTATIONS)
@@ -97,7 +97,7 @@ class _Cutter:
         self.symbols, self.unit, self.inclusions, self.inlined = symbols, unit, found, inlined
         self.nodes: dict[str, list[tuple[int, int, Node]]] = {file: [] for file in symbols.own_files[unit.index]}
         for node in unit.declarations:
-            if node.span[0] in self.nodes and node.kind in (Kind.FUNCTION, Kind.VARIABLE):
+            if node.kind in (Kind.FUNCTION, Kind.VARIABLE) and node.file in self.nodes:
                 file, start, end = unit.span(node)
                 self.nodes[file].append((start, end, node))
 
@@ -156,7 +156,8 @@ class _Cutter:
             comment = ""
             if isinstance(gap := pieces[-1], str):
                 pieces[-1], comment = _split_comment(gap)
-            found = [t[0] for t in _TOKEN.finditer(_decoded(data[start:end])) if t.lastgroup == "directive"]
+            tokens = _TOKEN.finditer(_decoded(data[start:end]) if b"#" in data[start:end] else "")
+            found = [token[0] for token in tokens if token.lastgroup == "directive"]
             directives = "".join(f"\n{line}\n" for line in found if not re.match(r"\s*#\s*include", line))
             name = self.unit.flags.short_name if file == self.unit.file else Path(file).name
             line = data.count(b"\n", 0, start) + 1
@@ -205,8 +206,8 @@ def _renames(symbols: Symbols) -> list[dict[str, str]]:
 
     def private(index: int, name: str) -> bool:
         node = names[index][name]
-        linked = node.kind in (Kind.FUNCTION, Kind.VARIABLE) and is_public(node)
-        return not linked and node.span[0] in symbols.own_files[index]
+        linked = node.kind in (Kind.FUNCTION, Kind.VARIABLE) and node.is_public
+        return not linked and node.file in symbols.own_files[index]
 
     for later in range(len(units)):
         for earlier in range(later):
@@ -241,7 +242,7 @@ def cut(symbols: Symbols, all_inclusions: list[Inclusions]) -> tuple[UnitText, .
         pieces = _Cutter(symbols, unit, found, inlined).cut(unit.file)
         own = symbols.own_files[unit.index] - {str(ANNOTATIONS / "c2pnk.h")}
         several = len(symbols.units) > 1
-        macros = [n.spelling for n in unit.preprocessed(Kind.MACRO_DEFINITION) if several and n.span[0] in own]
+        macros = [n.spelling for n in unit.preprocessed(Kind.MACRO_DEFINITION) if several and n.file in own]
         flags = _macro_flags(unit)
         changes = (_redefine(first, flags), _redefine(flags, first))
         texts.append(UnitText(unit.flags.path.name, pieces, renamed, tuple(dict.fromkeys(macros)), *changes))
@@ -254,5 +255,5 @@ def defined_in_own_files(symbols: Symbols) -> list[Symbol]:
         for unit in symbols.units
         for nodes in unit.named.values()
         for node in nodes
-        if node.span[0] in symbols.own_files[unit.index] and is_definition(node)
+        if node.file in symbols.own_files[unit.index] and is_definition(node)
     ]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from clang.cindex import LinkageKind, TLSKind
+from clang.cindex import TLSKind
 
 from c2pnk import rules
 from c2pnk.annotation_file import Annotation, Annotations
@@ -35,10 +35,6 @@ def is_definition(node: Node) -> bool:
     if node.kind == Kind.FUNCTION:
         return bool(node.cursor.is_definition())
     return node.cursor.storage_class.name != "EXTERN" or node.initialiser is not None
-
-
-def is_public(node: Node) -> bool:
-    return bool(node.cursor.linkage == LinkageKind.EXTERNAL)
 
 
 def _header(function: Node) -> str:
@@ -96,11 +92,11 @@ class Symbols:
         return self._strings[data, type_]
 
     def symbol(self, unit: Unit, node: Node, reach: bool = True) -> Symbol:
-        name, public = node.spelling, is_public(node)
+        name, public = node.spelling, node.is_public
         key = (-1 if public and not self._is_inline_only(unit, name) else unit.index, name)
         if key not in self._known:
             scope = self.units if key[0] < 0 else [unit]
-            found = [(u, n) for u in scope for n in u.named.get(name, ()) if is_public(n) == public]
+            found = [(u, n) for u in scope for n in u.named.get(name, ()) if n.is_public == public]
             self._known[key] = self._create(found or [(unit, node)], public)
             if not found:
                 self.declared_locally[self._known[key]] = f"{node.pretty(head_only=True)};"
@@ -137,7 +133,7 @@ class Symbols:
             symbol.public, symbol.defined = public, bool(defining)
             if not defining:
                 symbol.must_be_in_c = "it is defined outside the component"
-        symbol.in_header = unit is not self._support and node.span[0] not in self.own_files[unit.index]
+        symbol.in_header = unit is not self._support and node.file not in self.own_files[unit.index]
         self._annotate(symbol, [n for _, n in declarations], symbol.name)
         self.sources[symbol] = (unit, node)
         return symbol
@@ -145,9 +141,9 @@ class Symbols:
     def _function(self, unit: Unit, node: Node, public: bool, defined: bool, attributes: set[str]) -> Function:
         signature = self.types[unit].of(node).type
         assert isinstance(signature, Code)
-        if public and node.cursor.location.is_in_system_header:
+        if public and node.in_system_header:
             defined = False  # only an inline copy of a library's function
-        defined = defined and not rules.is_platform_function(node.spelling, node.span[0])
+        defined = defined and not rules.is_platform_function(node.spelling, node.file)
         arguments = list(node.cursor.get_arguments())
         function = Function(node.spelling, signature, node.location, unit=unit.index, public=public, defined=defined)
         function.is_support = unit is self._support
@@ -171,7 +167,7 @@ class Symbols:
         item = Object(node.spelling, type_, type_.size, align, "global", node.location, comment_text(node.comment))
         item.spelling, item.constant, item.unit = file_scope_spelling(node.clang_type), qualified.const, unit.index
         item.must_be_in_c = next((why for name, why in _OBJECTS_IN_C.items() if name in attributes), "")
-        if is_public(node) and rules.is_platform_global(item.name):
+        if node.is_public and rules.is_platform_global(item.name):
             item.must_be_in_c = "Microkit reaches it by name"
         if "aliased" in attributes:
             item.must_be_in_c, self.unreachable[item] = "it has two names", "a variable that has two names"
@@ -267,7 +263,7 @@ class Symbols:
         return list(found)
 
     def _linked(self, unit: Unit, node: Node) -> Symbol | None:
-        if node.kind not in (Kind.FUNCTION, Kind.VARIABLE) or node.cursor.linkage == LinkageKind.NO_LINKAGE:
+        if node.kind not in (Kind.FUNCTION, Kind.VARIABLE) or not node.has_linkage:
             return None
         builtin = node.kind == Kind.FUNCTION and node.spelling not in unit.named and node.spelling.startswith("__")
         return None if builtin else self.symbol(unit, node)

@@ -1,7 +1,6 @@
 """From clang's types to the IR's."""
 
 import re
-from dataclasses import dataclass
 
 from clang import cindex
 from clang.cindex import TypeKind
@@ -9,6 +8,7 @@ from clang.cindex import TypeKind
 from c2pnk.annotation_file import Annotation
 from c2pnk.frontend import marks
 from c2pnk.frontend.libclang import Node, Tree
+from c2pnk.frozen import frozen
 from c2pnk.ir.types import (
     BOOL,
     VOID,
@@ -32,7 +32,7 @@ FLOATING_POINT = "floating point"
 VARIABLE_LENGTH = Opaque("a variable-length array", 0)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Qualified:
     type: Type
     align: int

@@ -1,12 +1,13 @@
 """Exact AArch64 instruction counts for each packet: the real cake against clang -O2."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from c2pnk import resources, target
 from c2pnk.corpus import bundled_components, upstream_components
 from c2pnk.diagnostics import Diagnostic, Location, error
+from c2pnk.frozen import frozen
 from c2pnk.harness.aarch64 import KINDS, event_path, kind_of
 from c2pnk.harness.differences import difference_in_work
 from c2pnk.harness.emulator.build import RETURN, Interface, build_c, build_pancake
@@ -35,14 +36,14 @@ _UPSTREAM = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Subject:
     name: str
     request: Request
     scenario: Scenario
 
 
-@dataclass(frozen=True)
+@frozen
 class Side:
     """One version of a component at one burst size."""
 
@@ -77,7 +78,7 @@ class Side:
         return event_path(self.image, _HANDLERS)
 
 
-@dataclass(frozen=True)
+@frozen
 class Measurement:
     component: str
     burst: int

@@ -1,10 +1,11 @@
 """Measurements as rows of figures, and as a chart."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 import jinja2
 
+from c2pnk.frozen import frozen
 from c2pnk.harness.aarch64 import KINDS
 from c2pnk.harness.bench import BURSTS, Measurement
 
@@ -13,7 +14,7 @@ TOTAL = "total"
 _BAR_LENGTH = 420
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     component: str
     burst: int

@@ -4,11 +4,12 @@ import random
 import tempfile
 from collections import defaultdict
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from c2pnk.diagnostics import Diagnostic
 from c2pnk.frontend.flags import normalise
+from c2pnk.frozen import frozen
 from c2pnk.harness.differences import first_difference
 from c2pnk.harness.emulator.build import Interface, build_c, build_pancake
 from c2pnk.harness.emulator.debug_info import PROBE
@@ -26,7 +27,7 @@ from c2pnk.toolchain.cc import choose_compiler
 from c2pnk.toolchain.origins import load_translated, traced_back
 
 
-@dataclass(frozen=True)
+@frozen
 class Coverage:
     file: str
     is_header: bool
@@ -38,7 +39,7 @@ class Coverage:
         return self.lines - len(self.missed)
 
 
-@dataclass(frozen=True)
+@frozen
 class Comparison:
     """Two versions that did not differ."""
 

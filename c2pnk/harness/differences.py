@@ -5,16 +5,16 @@ effect of all writes. Other accesses may differ, as a translation merges loads a
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import zip_longest
 
+from c2pnk.frozen import frozen
 from c2pnk.harness.emulator.memory import Memory
 from c2pnk.harness.emulator.trace import Access, Milestone, Place, Step
 
 _END = Milestone("does nothing more")
 
 
-@dataclass(frozen=True)
+@frozen
 class Difference:
     c: str
     pancake: str

@@ -1,9 +1,9 @@
 """Driving the C and its translation through the same scripts, and reporting where they part."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from c2pnk.diagnostics import Diagnostic, InputError, Location
+from c2pnk.frozen import frozen
 from c2pnk.harness.differences import Difference
 from c2pnk.harness.emulator.image import Image
 from c2pnk.harness.emulator.memory import Memory
@@ -14,7 +14,7 @@ from c2pnk.harness.scenario.world import World
 _SPARE_STEPS = 10_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Lockstep:
     c: World
     pancake: World

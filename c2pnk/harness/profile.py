@@ -3,17 +3,17 @@
 import re
 import shutil
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 from c2pnk.diagnostics import ToolError
+from c2pnk.frozen import frozen
 from c2pnk.harness.bench import Measurement, Side
 from c2pnk.toolchain.process import run_tool
 
 _LISTED = re.compile(r"^ *([0-9a-f]+):\s+(.*?)\s*(?:(?://|<).*)?$", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Instruction:
     address: int
     count: float  # for one packet
@@ -23,7 +23,7 @@ class Instruction:
     line: str  # of C; cake writes no line numbers
 
 
-@dataclass(frozen=True)
+@frozen
 class Profile:
     component: str
     burst: int

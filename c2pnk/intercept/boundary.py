@@ -6,15 +6,15 @@ an entry point, and a library's weak default would then take that symbol's place
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 
+from c2pnk.frozen import frozen
 from c2pnk.intercept.symbols import Symbol, TrialLink
 
 # The event loop calls these, and never from within a call that the component makes.
 _ENTRY_POINTS = frozenset({"init", "notified", "protected", "fault", "main"})
 
 
-@dataclass(frozen=True)
+@frozen
 class Boundary:
     exports: tuple[str, ...]
     shared: tuple[str, ...]

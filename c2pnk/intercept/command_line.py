@@ -3,9 +3,10 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+from c2pnk.frozen import frozen
 
 _COMPILER = re.compile(r"(.+-)?(cc|gcc|clang|c\+\+|g\+\+|clang\+\+)(-[\d.]+)?")
 _LINKER = re.compile(r"(.+-)?ld(\.lld|\.bfd|\.gold)?(-[\d.]+)?")
@@ -30,13 +31,13 @@ def is_tool(name: str) -> bool:
     return bool(_COMPILER.fullmatch(name) or _LINKER.fullmatch(name))
 
 
-@dataclass(frozen=True)
+@frozen
 class Argument:
     role: Role
     words: tuple[str, ...]  # an option with its value, if that is a word of its own
 
 
-@dataclass(frozen=True)
+@frozen
 class CommandLine:
     tool: str
     arguments: tuple[Argument, ...]

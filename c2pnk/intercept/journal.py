@@ -9,25 +9,25 @@ import json
 import pickle
 import uuid
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from c2pnk.diagnostics import Diagnostic
 from c2pnk.files import write_all
+from c2pnk.frozen import frozen
 from c2pnk.request import Source
 
 _Entry = TypeVar("_Entry")
 
 
-@dataclass(frozen=True)
+@frozen
 class Compiled:
     source: Source
     compiler: str
     object_name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Linked:
     """A program that has a translated component in it."""
 
@@ -38,21 +38,21 @@ class Linked:
     left_in_c: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Failed:
     """A link that was refused, in case the build takes no notice."""
 
     program: Path
 
 
-@dataclass(frozen=True)
+@frozen
 class Findings:
     """Diagnostics, held until the build ends so that they are not lost among the output of parallel jobs."""
 
     diagnostics: tuple[Diagnostic, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Journal:
     """A directory that only this user can reach, which is what makes pickles safe in it."""
 

@@ -1,14 +1,14 @@
 """What the user asked `build` to translate, and how."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from c2pnk.frozen import frozen
 from c2pnk.intercept.selection import Glob, Selection
 from c2pnk.request import Request, Source
 from c2pnk.toolchain.backend import Backend
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     selection: Selection
     backend: Backend

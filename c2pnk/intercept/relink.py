@@ -3,13 +3,14 @@
 import re
 import subprocess
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from c2pnk import pipeline
 from c2pnk.diagnostics import Diagnostic, InputError, Location, ToolError, error
 from c2pnk.files import write_all
+from c2pnk.frozen import frozen
 from c2pnk.intercept import archive, boundary, symbols
 from c2pnk.intercept.command_line import CommandLine
 from c2pnk.intercept.journal import Compiled, Journal, Linked, noted
@@ -17,7 +18,7 @@ from c2pnk.intercept.plan import Plan
 from c2pnk.toolchain.component import build_object
 
 
-@dataclass(frozen=True)
+@frozen
 class _Object:
     compiled: Compiled
     content: bytes

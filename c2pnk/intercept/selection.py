@@ -1,12 +1,13 @@
 """Which sources `build` translates. Every compilation loads this, so it is kept apart from the rest of the plan."""
 
 import os
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from c2pnk.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Glob:
     """A pattern for a source's whole path, or for its last few parts. `*` matches slashes too."""
 
@@ -26,7 +27,7 @@ class Glob:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Selection:
     globs: tuple[Glob, ...]
 

@@ -7,11 +7,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from c2pnk.diagnostics import Diagnostic, Location, ToolError
+from c2pnk.frozen import frozen
 from c2pnk.intercept import command_line
 from c2pnk.intercept.journal import Compiled, Failed, Journal, Linked
 from c2pnk.intercept.plan import Plan
@@ -26,7 +26,7 @@ _NOT_SEEN = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Result:
     linked: tuple[Linked, ...]
     diagnostics: tuple[Diagnostic, ...]

@@ -4,7 +4,6 @@ import io
 import os
 import subprocess
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +11,19 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
 from c2pnk.diagnostics import ToolError
+from c2pnk.frozen import frozen
 from c2pnk.intercept.command_line import CommandLine
 
 _TABLE_HEADING = "Cross Reference Table"
 
 
-@dataclass(frozen=True)
+@frozen
 class Symbol:
     is_function: bool
     is_weak: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class TrialLink:
     # For each global symbol, the file whose definition won, then every other file that mentions it. A member of
     # an archive is "ARCHIVE(MEMBER)".

@@ -70,19 +70,16 @@ def const(value: int, name: str = "") -> Const:
 
 
 def value_of(expr: Expr) -> int | None:
-    match expr:
-        case Const():
-            return expr.value
-        case Binary():
-            right = value_of(expr.right)
-            left = None if right is None else value_of(expr.left)
-            return None if left is None or right is None else evaluate(expr.operator, left, right)
-        case Wrap():
-            value = value_of(expr.operand)
-            return None if value is None else wrapped(value, expr.type)
-        case Origin():
-            return value_of(expr.operand)
-    return None
+    if type(expr) is Const:
+        return expr.value
+    if type(expr) is Binary:
+        right = value_of(expr.right)
+        left = None if right is None else value_of(expr.left)
+        return None if left is None or right is None else evaluate(expr.operator, left, right)
+    if type(expr) is Wrap:
+        value = value_of(expr.operand)
+        return None if value is None else wrapped(value, expr.type)
+    return value_of(expr.operand) if type(expr) is Origin else None
 
 
 def _plain(expr: Expr) -> int | None:
@@ -154,7 +151,7 @@ def split_offset(expr: Expr) -> tuple[Expr, int]:
     while isinstance(expr, Binary) and expr.operator in ("+", "-") and (step := value_of(expr.right)) is not None:
         offset += step if expr.operator == "+" else -step
         expr = expr.left
-    return expr, signed(offset)
+    return expr, offset and signed(offset)
 
 
 def direct(address: Expr) -> tuple[Object, int] | None:

@@ -1,15 +1,15 @@
 """A whole component, as the front end hands it on."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from c2pnk.diagnostics import Diagnostic
+from c2pnk.frozen import frozen
 from c2pnk.ir.residue import UnitText
 from c2pnk.ir.symbols import Definition, Function, Object
 from c2pnk.target import Target
 
 
-@dataclass(frozen=True)
+@frozen
 class Component:
     target: Target
     functions: tuple[Function, ...]  # in source order

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from c2pnk.diagnostics import Location
+from c2pnk.frozen import frozen
 from c2pnk.ir.types import WORD, Int, Promise, Type
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class Target(NamedTuple):
     stride: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Access:
     size: int
     volatile: bool = False
@@ -36,7 +37,7 @@ class Access:
     holds: Int | None = field(default=None, compare=False)  # the type of a value widened to fill its word
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Const:
     value: int  # the word, read as signed
     name: str = field(default="", compare=False)
@@ -52,17 +53,17 @@ class Var:
     is_global: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Address:
     object: Object
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CodeAddress:
     function: Function
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Binary:
     """Pancake's operators, spelled as in Pancake, and `/` `%` (signed) and `/+` `%+` (unsigned).
 
@@ -74,7 +75,7 @@ class Binary:
     right: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Wrap:
     """The low bits of a word, extended as the type requires."""
 
@@ -82,7 +83,7 @@ class Wrap:
     type: Int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Load:
     """A read that is not volatile. It zero-extends."""
 
@@ -90,7 +91,7 @@ class Load:
     access: Access
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Origin:
     """Tells the points-to analysis what C's types say: an `index` points nowhere, a `forged` pointer anywhere."""
 
@@ -106,13 +107,13 @@ class Label:
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Assign:
     var: Var
     value: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Read:
     """A read that must happen just here: a volatile one or, once memory is lowered, any of C memory."""
 
@@ -121,14 +122,14 @@ class Read:
     access: Access
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Store:
     address: Expr
     value: Expr
     access: Access
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Invoke:
     """A call as C has it. An aggregate argument is given by its address, and an aggregate result goes to `into`."""
 
@@ -142,7 +143,7 @@ class Invoke:
     location: Location
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Call:
     """A call of a translated function, with words as its arguments."""
 
@@ -151,7 +152,7 @@ class Call:
     arguments: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Foreign:
     """A call of a wrapper in the glue. The words go through the foreign-call buffer."""
 
@@ -162,7 +163,7 @@ class Foreign:
     buffer: Expr | None = None  # its address, where the emitter has a quicker way to it than `@base`
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Bulk:
     """`memcpy` or one of its kin in rules/calls.toml, before it is known where its operands live."""
 
@@ -174,7 +175,7 @@ class Bulk:
     targets: tuple[frozenset[Target], ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Routine:
     """A call of a support routine that is written in Pancake."""
 
@@ -184,19 +185,19 @@ class Routine:
     pure: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Barrier:
     """Binds only the compiler: no access to C memory may move across it."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class If:
     condition: Expr
     then: Body
     otherwise: Body = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Loop:
     """Repeats its body until something leaves it."""
 
@@ -204,40 +205,40 @@ class Loop:
     body: Body
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Block:
     label: Label
     body: Body
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Exit:
     label: Label
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Continue:
     label: Label
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Return:
     value: Expr | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Goto:
     """An unstructured jump to a `Mark`. Only the front end makes them, and `lower/goto.py` removes them."""
 
     label: Label
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Mark:
     label: Label
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Note:
     """A comment from the source, or with `is_spec` the text of a `PNK_SPEC`."""
 

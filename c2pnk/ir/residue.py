@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TypeAlias
 
+from c2pnk.frozen import frozen
 from c2pnk.ir.symbols import Function, Object, Symbol
 
 
-@dataclass(frozen=True)
+@frozen
 class FunctionText:
     function: Function
     comment: str
@@ -18,14 +18,14 @@ class FunctionText:
     file: str
 
 
-@dataclass(frozen=True)
+@frozen
 class VariableText:
     object: Object
     text: str
     as_extern: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Inseparable:
     """Text that defines several things at once, or comes from a macro. It is kept whole."""
 
@@ -33,7 +33,7 @@ class Inseparable:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class LocalHeader:
     """A header that the original flags would not find from where the glue is."""
 
@@ -44,7 +44,7 @@ class LocalHeader:
 Piece: TypeAlias = str | FunctionText | VariableText | Inseparable | LocalHeader
 
 
-@dataclass(frozen=True)
+@frozen
 class UnitText:
     name: str
     pieces: tuple[Piece, ...]

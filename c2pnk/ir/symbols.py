@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from c2pnk.diagnostics import Diagnostic, Location
+from c2pnk.frozen import frozen
 from c2pnk.ir.nodes import Body, Expr, Var
 from c2pnk.ir.types import WORD_BYTES, Code, Promise, Type
 
@@ -82,7 +83,7 @@ class Function:
 Symbol: TypeAlias = Object | Function
 
 
-@dataclass(frozen=True)
+@frozen
 class Wrapper:
     """A C function in the glue that Pancake calls. `code` may use the arrays of words `c2pnk_in` and `c2pnk_out`."""
 
@@ -94,13 +95,13 @@ class Wrapper:
     results: int = 0  # how many words it writes
 
 
-@dataclass(frozen=True)
+@frozen
 class Definition:
     parameters: tuple[Var, ...]
     body: Body
 
 
-@dataclass(frozen=True)
+@frozen
 class Program:
     functions: dict[Function, Definition]
     globals: tuple[tuple[Var, Object], ...] = ()  # Pancake globals, and the objects that they stand for

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from c2pnk.diagnostics import Location
+from c2pnk.frozen import frozen
 
 WORD_BYTES = 8
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Promise:
     """Something that the user vouches for, about a global or a field."""
 
@@ -20,7 +21,7 @@ class Promise:
     location: Location = field(compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Int:
     """An integer of at most 64 bits. It is held in a word, extended as its sign requires. `_Bool` has one bit."""
 
@@ -47,7 +48,7 @@ LONG = Int(64, True)
 WORD = Int(64, False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Int128:
     """Lives in memory, like a struct of two words."""
 
@@ -55,13 +56,13 @@ class Int128:
     size: int = 16
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Pointer:
     pointee: Type
     size: int = WORD_BYTES
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Array:
     element: Type
     length: int | None
@@ -71,7 +72,7 @@ class Array:
         return self.element.size * (self.length or 0)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Field:
     name: str  # empty for an anonymous struct or union, and for an unnamed bit-field
     type: Type
@@ -94,12 +95,12 @@ class Record:
     fields: list[Field] = field(default_factory=list, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Void:
     size: int = 1  # GNU C's arithmetic on void pointers
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Code:
     """A function type."""
 
@@ -110,7 +111,7 @@ class Code:
     size: int = 1
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Opaque:
     """A type whose bytes can be copied but whose values Pancake cannot compute with."""
 

@@ -1,16 +1,25 @@
-"""Generic traversals of the IR."""
+"""Generic traversals of the IR.
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+Translation spends most of its time here, so these test `type(node) is`, which is much quicker than `match`.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 from c2pnk.ir import build
 from c2pnk.ir.nodes import (
+    Address,
     Assign,
+    Barrier,
     Binary,
     Block,
     Body,
     Bulk,
     Call,
+    CodeAddress,
+    Const,
     Continue,
     Exit,
     Expr,
@@ -21,6 +30,7 @@ from c2pnk.ir.nodes import (
     Label,
     Load,
     Loop,
+    Mark,
     Note,
     Origin,
     Read,
@@ -31,27 +41,38 @@ from c2pnk.ir.nodes import (
     Var,
     Wrap,
 )  # fmt: skip
-from c2pnk.ir.symbols import Function
+from c2pnk.ir.symbols import Definition, Function
 
 ExprMap = Callable[[Expr], Expr]
 JUMPS = (Exit, Continue, Return, Goto)
+CALLS = (Call, Foreign, Bulk, Routine)
+_NESTING = frozenset({If, Loop, Block})
+_LEAVES = frozenset({Const, Var, Address, CodeAddress})
+_WITHOUT_OPERANDS = frozenset({Loop, Block, Exit, Continue, Note, Barrier, Goto, Mark})
+_WITHOUT_RESULTS = _WITHOUT_OPERANDS | {If, Store, Return}
 
 
 def subexpressions(expr: Expr) -> list[Expr]:
     """The expression and everything in it, parents first."""
     found = [expr]
     for node in found:
-        if isinstance(node, Binary):
+        if type(node) is Binary:
             found += (node.left, node.right)
-        elif isinstance(node, (Wrap, Origin)):
-            found.append(node.operand)
-        elif isinstance(node, Load):
+        elif type(node) is Load:
             found.append(node.address)
+        elif type(node) is Wrap or type(node) is Origin:
+            found.append(node.operand)
     return found
 
 
 def variables(expr: Expr) -> set[Var]:
-    return {node for node in subexpressions(expr) if isinstance(node, Var)}
+    if type(expr) is Var:
+        return {expr}
+    if type(expr) is Binary:
+        return variables(expr.left) | variables(expr.right)
+    if type(expr) is Load:
+        return variables(expr.address)
+    return variables(expr.operand) if type(expr) is Wrap or type(expr) is Origin else set()
 
 
 def reads_memory(expr: Expr) -> bool:
@@ -59,40 +80,45 @@ def reads_memory(expr: Expr) -> bool:
 
 
 def map_children(expr: Expr, change: ExprMap) -> Expr:
-    if isinstance(expr, Binary):
+    if type(expr) is Binary:
         left, right = change(expr.left), change(expr.right)
         return expr if left is expr.left and right is expr.right else build.binary(expr.operator, left, right)
-    if isinstance(expr, Wrap):
-        operand = change(expr.operand)
-        return expr if operand is expr.operand else build.wrap(operand, expr.type)
-    if isinstance(expr, Load):
+    if type(expr) is Load:
         address = change(expr.address)
         return expr if address is expr.address else Load(address, expr.access)
-    if isinstance(expr, Origin):
-        return Origin(change(expr.operand), expr.kind)
-    return expr
+    if type(expr) is Wrap:
+        operand = change(expr.operand)
+        return expr if operand is expr.operand else build.wrap(operand, expr.type)
+    return Origin(change(expr.operand), expr.kind) if type(expr) is Origin else expr
+
+
+def rewrite(change: ExprMap, expr: Expr) -> Expr:
+    """Apply `change` to every part of an expression, children first."""
+    if type(expr) is Binary:
+        left, right = rewrite(change, expr.left), rewrite(change, expr.right)
+        return change(expr if left is expr.left and right is expr.right else build.binary(expr.operator, left, right))
+    return change(expr if type(expr) in _LEAVES else map_children(expr, bottom_up(change)))
 
 
 def bottom_up(change: ExprMap) -> ExprMap:
-    def visit(expr: Expr) -> Expr:
-        return change(map_children(expr, visit))
-
-    return visit
+    return partial(rewrite, change)
 
 
 def substitute(values: Mapping[Var, Expr]) -> ExprMap:
-    return bottom_up(lambda expr: values.get(expr, expr) if isinstance(expr, Var) else expr)
+    return bottom_up(lambda expr: values.get(expr, expr) if type(expr) is Var else expr)
 
 
 def operands(stmt: Stmt) -> tuple[Expr, ...]:
     """The expressions that a statement itself evaluates, without those of nested statements."""
+    if type(stmt) is Assign:
+        return (stmt.value,)
+    if type(stmt) is If:
+        return (stmt.condition,)
+    if type(stmt) is Store:
+        return (stmt.address, stmt.value)
+    if type(stmt) in _WITHOUT_OPERANDS:
+        return ()
     match stmt:
-        case Assign():
-            return (stmt.value,)
-        case If():
-            return (stmt.condition,)
-        case Store():
-            return (stmt.address, stmt.value)
         case Read():
             return (stmt.address,)
         case Foreign() if stmt.buffer is not None:
@@ -108,16 +134,22 @@ def operands(stmt: Stmt) -> tuple[Expr, ...]:
 
 
 def map_operands(stmt: Stmt, change: ExprMap) -> Stmt:
+    if type(stmt) is Assign:
+        return Assign(stmt.var, change(stmt.value))
+    if type(stmt) is If:
+        return If(change(stmt.condition), stmt.then, stmt.otherwise)
+    if type(stmt) is Store:
+        return Store(change(stmt.address), change(stmt.value), stmt.access)
+    if type(stmt) in _WITHOUT_OPERANDS:
+        return stmt
     match stmt:
-        case Assign():
-            return Assign(stmt.var, change(stmt.value))
-        case If():
-            return If(change(stmt.condition), stmt.then, stmt.otherwise)
-        case Store():
-            return Store(change(stmt.address), change(stmt.value), stmt.access)
         case Read():
             return Read(stmt.var, change(stmt.address), stmt.access)
-        case Call() | Foreign() | Bulk() | Routine():
+        case Foreign():
+            return Foreign(stmt.results, stmt.wrapper, tuple(map(change, stmt.arguments)), stmt.location, stmt.buffer)
+        case Call():
+            return Call(stmt.result, stmt.callee, tuple(map(change, stmt.arguments)))
+        case Bulk() | Routine():
             return replace(stmt, arguments=tuple(map(change, stmt.arguments)))
         case Return() if stmt.value is not None:
             return Return(change(stmt.value))
@@ -130,11 +162,13 @@ def map_operands(stmt: Stmt, change: ExprMap) -> Stmt:
 
 def results(stmt: Stmt) -> tuple[Var, ...]:
     """The variables that a statement itself assigns."""
-    if isinstance(stmt, (Assign, Read)):
+    if type(stmt) is Assign or type(stmt) is Read:
         return (stmt.var,)
+    if type(stmt) in _WITHOUT_RESULTS:
+        return ()
     if isinstance(stmt, (Invoke, Call, Bulk, Routine)):
         return () if stmt.result is None else (stmt.result,)
-    return stmt.results if isinstance(stmt, Foreign) else ()
+    return stmt.results if type(stmt) is Foreign else ()
 
 
 def map_results(stmt: Stmt, change: Callable[[Var], Var]) -> Stmt:
@@ -151,38 +185,57 @@ def map_results(stmt: Stmt, change: Callable[[Var], Var]) -> Stmt:
 
 
 def bodies(stmt: Stmt) -> tuple[Body, ...]:
-    if isinstance(stmt, If):
+    if type(stmt) is If:
         return (stmt.then, stmt.otherwise)
-    return (stmt.body,) if isinstance(stmt, (Loop, Block)) else ()
+    return (stmt.body,) if type(stmt) is Loop or type(stmt) is Block else ()
 
 
 def map_bodies(stmt: Stmt, change: Callable[[Body], Body]) -> Stmt:
-    if isinstance(stmt, If):
+    if type(stmt) is If:
         return If(stmt.condition, change(stmt.then), change(stmt.otherwise))
-    if isinstance(stmt, (Loop, Block)):
+    if type(stmt) is Loop or type(stmt) is Block:
         return type(stmt)(stmt.label, change(stmt.body))
     return stmt
 
 
 def statements(body: Iterable[Stmt]) -> list[Stmt]:
     """Every statement at any depth, in source order."""
-    found: list[Stmt] = []
-    pending = list(body)[::-1]
-    while pending:
-        stmt = pending.pop()
+    return _gather(body, [])
+
+
+def _gather(body: Iterable[Stmt], found: list[Stmt]) -> list[Stmt]:
+    for stmt in body:
         found.append(stmt)
-        if isinstance(stmt, If):
-            pending += stmt.otherwise[::-1]
-            pending += stmt.then[::-1]
-        elif isinstance(stmt, (Loop, Block)):
-            pending += stmt.body[::-1]
+        if type(stmt) is If:
+            _gather(stmt.otherwise, _gather(stmt.then, found))
+        elif type(stmt) is Loop or type(stmt) is Block:
+            _gather(stmt.body, found)
     return found
 
 
-def expressions(body: Iterable[Stmt]) -> Iterator[Expr]:
+def expressions(body: Iterable[Stmt]) -> list[Expr]:
+    found: list[Expr] = []
     for stmt in statements(body):
         for operand in operands(stmt):
-            yield from subexpressions(operand)
+            found += (operand,) if type(operand) in _LEAVES else subexpressions(operand)
+    return found
+
+
+def used(stmt: Stmt) -> set[Var]:
+    """The variables that a statement itself reads."""
+    found: set[Var] = set()
+    for operand in operands(stmt):
+        found |= variables(operand)
+    return found
+
+
+def values_given(definition: Definition) -> dict[Var, list[Expr | None]]:
+    """What each variable is assigned, in source order. None stands for an argument, or the result of a call or read."""
+    found: dict[Var, list[Expr | None]] = defaultdict(list, {parameter: [None] for parameter in definition.parameters})
+    for stmt in statements(definition.body):
+        for var in results(stmt):
+            found[var].append(stmt.value if type(stmt) is Assign else None)
+    return found
 
 
 def assigned(body: Iterable[Stmt]) -> set[Var]:
@@ -191,14 +244,14 @@ def assigned(body: Iterable[Stmt]) -> set[Var]:
 
 def expand(body: Body, change: Callable[[Stmt], Iterable[Stmt]]) -> Body:
     """Replace each statement by any number of others, innermost first."""
-
-    def visit(inner: Body) -> Body:
-        found: list[Stmt] = []
-        for stmt in inner:
-            found += change(map_bodies(stmt, visit))
-        return tuple(found)
-
-    return visit(body)
+    found: list[Stmt] = []
+    for stmt in body:
+        if type(stmt) is If:
+            stmt = If(stmt.condition, expand(stmt.then, change), stmt.otherwise and expand(stmt.otherwise, change))
+        elif type(stmt) is Loop or type(stmt) is Block:
+            stmt = type(stmt)(stmt.label, expand(stmt.body, change))
+        found += change(stmt)
+    return tuple(found)
 
 
 def map_expressions(body: Body, change: ExprMap) -> Body:
@@ -220,7 +273,7 @@ def extract(body: Body, change: Callable[[Expr, list[Stmt]], Expr]) -> Body:
 
 def relabel(body: Body) -> Body:
     """A copy whose blocks and loops have labels of their own."""
-    labels = {s.label: Label(s.label.name) for s in statements(body) if isinstance(s, (Loop, Block))}
+    labels = {s.label: Label(s.label.name) for s in statements(body) if type(s) is Loop or type(s) is Block}
 
     def change(stmt: Stmt) -> Body:
         if isinstance(stmt, (Loop, Block, Exit, Continue)) and stmt.label in labels:
@@ -231,7 +284,7 @@ def relabel(body: Body) -> Body:
 
 
 def count_exits(body: Iterable[Stmt], label: Label) -> int:
-    return sum(isinstance(stmt, Exit) and stmt.label is label for stmt in statements(body))
+    return len([stmt for stmt in statements(body) if type(stmt) is Exit and stmt.label is label])
 
 
 def without_notes(body: Iterable[Stmt]) -> Body:
@@ -240,15 +293,14 @@ def without_notes(body: Iterable[Stmt]) -> Body:
 
 def falls_through(body: Body) -> bool:
     """Whether control can run off the end, judged by the last statement."""
-    last = next((stmt for stmt in reversed(body) if not isinstance(stmt, Note)), None)
-    match last:
-        case If():
+    for last in reversed(body):
+        if type(last) is If:
             return falls_through(last.then) or falls_through(last.otherwise)
-        case Block():
-            return falls_through(last.body) or count_exits(last.body, last.label) > 0
-        case Loop():
-            return count_exits(last.body, last.label) > 0
-    return not isinstance(last, JUMPS)
+        if type(last) is Block or type(last) is Loop:
+            return (type(last) is Block and falls_through(last.body)) or count_exits(last.body, last.label) > 0
+        if type(last) is not Note:
+            return type(last) not in JUMPS
+    return True
 
 
 def size(body: Iterable[Stmt]) -> int:
@@ -256,7 +308,7 @@ def size(body: Iterable[Stmt]) -> int:
     total = 0
     for stmt in statements(body):
         if not isinstance(stmt, (Note, Block)):
-            total += 8 if isinstance(stmt, (Call, Foreign, Bulk, Routine)) else 1
+            total += 8 if type(stmt) in CALLS else 1
             total += sum(len(subexpressions(operand)) // 2 for operand in operands(stmt))
     return total
 
@@ -269,23 +321,33 @@ def replace_jumps(body: Body, replacements: Mapping[Stmt, Body]) -> Body:
 
 
 def mentioned(body: Body) -> set[Var]:
-    return {expr for expr in expressions(body) if isinstance(expr, Var)} | assigned(body)
+    return {expr for expr in expressions(body) if type(expr) is Var} | assigned(body)
+
+
+def _has(body: Iterable[Stmt], kinds: Container[type]) -> bool:
+    for stmt in body:
+        if type(stmt) in kinds:
+            return True
+        if type(stmt) in _NESTING and any(_has(inner, kinds) for inner in bodies(stmt)):
+            return True
+    return False
 
 
 def has_loop(body: Iterable[Stmt]) -> bool:
-    return any(isinstance(stmt, Loop) for stmt in statements(body))
+    return _has(body, (Loop,))
 
 
 def calls_out(body: Iterable[Stmt]) -> bool:
-    return any(isinstance(stmt, (Call, Foreign, Bulk, Routine)) for stmt in statements(body))
+    return _has(body, CALLS)
 
 
 def accesses(body: Iterable[Stmt]) -> Iterator[Load | Read | Store]:
     for stmt in statements(body):
-        if isinstance(stmt, (Read, Store)):
+        if type(stmt) is Read or type(stmt) is Store:
             yield stmt
         for operand in operands(stmt):
-            yield from (node for node in subexpressions(operand) if isinstance(node, Load))
+            if type(operand) not in _LEAVES:
+                yield from [node for node in subexpressions(operand) if type(node) is Load]
 
 
 def last_value(var: Var, before: list[Stmt]) -> Expr | None:

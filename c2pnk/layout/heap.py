@@ -1,10 +1,10 @@
 """The heap map: pinned objects where they were put, and everything else around them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from c2pnk.analysis import uses
+from c2pnk.frozen import frozen
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Foreign
 from c2pnk.ir.symbols import Function, Object, Program, Symbol
@@ -16,7 +16,7 @@ _FIRST_TAG = 256  # clear of the small numbers that C uses as special function p
 _NEAR = 512  # objects up to this size come first, where an instruction's own offset reaches them
 
 
-@dataclass(frozen=True)
+@frozen
 class Placed:
     symbol: Symbol
     kind: Literal["object", "address"]  # the object itself, or a word that holds the address of something in C
@@ -28,7 +28,7 @@ class Placed:
         return self.offset + self.size
 
 
-@dataclass(frozen=True)
+@frozen
 class HeapMap:
     placed: dict[Symbol, Placed]  # in order of offset
     buffer: Object  # for foreign calls

@@ -1,9 +1,9 @@
 """Each object's home, the heap or C memory, and so which kind of access reaches it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Literal
 
+from c2pnk.frozen import frozen
 from c2pnk.ir.component import Component
 from c2pnk.ir.nodes import Target
 from c2pnk.ir.symbols import Function, Object, Symbol
@@ -12,7 +12,7 @@ from c2pnk.ir.types import Pointer
 Space = Literal["heap", "shared", "any"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Homes:
     escaped: Mapping[Symbol, str]  # what C can reach, with the reason
     pinned: tuple[Object, ...]

@@ -1,8 +1,7 @@
 """A safe bound on the stack, and the size of the block that holds heap and stack."""
 
-from dataclasses import dataclass
-
 from c2pnk.analysis.call_graph import CallGraph
+from c2pnk.frozen import frozen
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Routine
 from c2pnk.ir.symbols import Function, Program
@@ -17,7 +16,7 @@ _SMALLEST_PART = 2048
 _SMALLEST_BLOCK = 8192
 
 
-@dataclass(frozen=True)
+@frozen
 class Sizes:
     heap: int  # with the Pancake globals at its top
     stack: int

@@ -1,9 +1,10 @@
 """The memory map as rows: where each object lives, and why."""
 
-from dataclasses import dataclass
+from dataclasses import asdict
 from pathlib import PurePath
 from typing import Any, Literal
 
+from c2pnk.frozen import frozen
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Object, Program
 from c2pnk.layout import lint
@@ -18,7 +19,7 @@ _KINDS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     name: str
     home: Literal["heap", "pancake global", "C memory", "gap"]
@@ -30,7 +31,7 @@ class Row:
     at: str | None = None
 
     def as_data(self) -> dict[str, Any]:
-        return {**vars(self), "overlaps": list(self.overlaps)}
+        return {**asdict(self), "overlaps": list(self.overlaps)}
 
 
 def _at(item: Object) -> str | None:

@@ -85,10 +85,11 @@ def demand(expr: Expr, mask: int) -> Expr:
 
 def fast(expr: Expr, known: Known) -> Expr:
     """One step, at the root, of all the rules."""
-    if isinstance(expr, Binary | Wrap):
-        low, high = ranges.of(expr, known)
-        if low == high:
-            return Const(low)
+    if type(expr) is not Binary and type(expr) is not Wrap:
+        return expr
+    low, high = ranges.of(expr, known)
+    if low == high:
+        return Const(low)
     expr = readable(expr, known)
     if not isinstance(expr, Binary):
         return expr

@@ -5,20 +5,19 @@ from dataclasses import replace
 
 from c2pnk.analysis.liveness import Liveness
 from c2pnk.ir import walk
-from c2pnk.ir.nodes import Assign, Body, Call, Foreign, Stmt, Var
+from c2pnk.ir.nodes import Assign, Body, Call, Foreign, Routine, Stmt, Var
 
 
 def remove(body: Body, removable: Callable[[Var], bool]) -> Body:
     live = Liveness(body, removable)
 
     def statement(stmt: Stmt) -> Body:
-        if walk.bodies(stmt):
+        results = walk.results(stmt)
+        if not results and type(stmt) is not Routine:
             return (stmt,)
-        if live.is_dead(stmt) or (isinstance(stmt, Assign) and stmt.value is stmt.var):
+        if live.is_dead(stmt) or (type(stmt) is Assign and stmt.value is stmt.var):
             return ()
-        if isinstance(stmt, Call | Foreign) and not any(
-            live.after(stmt, v) or not removable(v) for v in walk.results(stmt)
-        ):
+        if isinstance(stmt, (Call, Foreign)) and not any(live.after(stmt, v) or not removable(v) for v in results):
             return (replace(stmt, result=None) if isinstance(stmt, Call) else replace(stmt, results=()),)
         return (stmt,)
 

@@ -4,23 +4,19 @@ This needs no knowledge of memory, so it runs straight after inlining, where it 
 a pointer argument.
 """
 
-from collections import Counter
-
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Assign, Body, CodeAddress, Expr, Stmt, Var
 from c2pnk.ir.symbols import Definition
 
 
 def substitute(definition: Definition) -> Body:
-    counts = Counter(var for stmt in walk.statements(definition.body) for var in walk.results(stmt))
-    counts.update(definition.parameters)
     values: dict[Var, Expr] = {}
     replaced = walk.substitute(values)
-    for stmt in walk.statements(definition.body):
-        if isinstance(stmt, Assign) and counts[stmt.var] == 1:
-            value = replaced(stmt.value)
+    for var, (first, *others) in walk.values_given(definition).items():
+        if first is not None and not others:
+            value = replaced(first)
             if build.direct(value) or build.value_of(value) is not None or isinstance(value, CodeAddress):
-                values[stmt.var] = value
+                values[var] = value
 
     def statement(stmt: Stmt) -> Body:
         return () if isinstance(stmt, Assign) and stmt.var in values else (walk.map_operands(stmt, replaced),)

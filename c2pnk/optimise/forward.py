@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
 
 from c2pnk.analysis import ranges
 from c2pnk.analysis.ranges import Range
+from c2pnk.frozen import frozen
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Assign, Block, Body, Const, Exit, Expr, If, Label, Loop, Stmt, Store, Var
 from c2pnk.optimise import algebra
@@ -16,29 +17,34 @@ from c2pnk.optimise import algebra
 _MOST_FACTS = 64  # older ones are forgotten, which keeps the walk linear
 
 
-class Equal(NamedTuple):
+@frozen
+class Equal:
     value: Expr
-    mentions: frozenset[Var]
+    mentions: set[Var]
 
 
-@dataclass
+@dataclass(slots=True)
 class Facts:
     ranges: dict[Var, Range] = field(default_factory=dict)
     equal: dict[Expr, Equal] = field(default_factory=dict)  # expressions with a cheaper way to get their value
+    mentioned: set[Var] = field(default_factory=set)  # all that `equal` has ever mentioned, here or in a copy
 
     def copy(self) -> Facts:
-        self.ranges = dict(islice(self.ranges.items(), max(len(self.ranges) - _MOST_FACTS, 0), None))
-        return Facts(dict(self.ranges), dict(self.equal))
+        if len(self.ranges) > _MOST_FACTS:
+            self.ranges = dict(islice(self.ranges.items(), len(self.ranges) - _MOST_FACTS, None))
+        return Facts(self.ranges.copy(), self.equal.copy(), self.mentioned)
 
-    def forget(self, variables: set[Var]) -> None:
+    def forget(self, variables: Collection[Var]) -> None:
         for var in variables:
             self.ranges.pop(var, None)
-        if variables and self.equal:
-            for key in [key for key, fact in self.equal.items() if not fact.mentions.isdisjoint(variables)]:
+        if stale := self.mentioned.intersection(variables):
+            for key in [key for key, fact in self.equal.items() if not fact.mentions.isdisjoint(stale)]:
                 del self.equal[key]
 
     def remember(self, expr: Expr, value: Expr) -> None:
-        self.equal[expr] = Equal(value, frozenset(walk.variables(expr) | walk.variables(value)))
+        mentions = walk.variables(expr) | walk.variables(value)
+        self.equal[expr] = Equal(value, mentions)
+        self.mentioned |= mentions
         if len(self.equal) > _MOST_FACTS:
             # A copy that is forgotten keeps two variables alive, so others go first.
             oldest = islice(self.equal, _MOST_FACTS // 2)
@@ -49,10 +55,14 @@ def join(first: Facts | None, second: Facts | None) -> Facts | None:
     """None means that control does not get there."""
     if first is None or second is None:
         return first or second
-    shared = {var: ranges.hull(one, two) for var, one in first.ranges.items() if (two := second.ranges.get(var))}
     return Facts(
-        shared,
+        {
+            v: one if one is two else ranges.hull(one, two)
+            for v, one in first.ranges.items()
+            if (two := second.ranges.get(v))
+        },
         {key: fact for key, fact in first.equal.items() if (other := second.equal.get(key)) is fact or other == fact},
+        first.mentioned,
     )
 
 
@@ -66,16 +76,17 @@ class Forward:
         return self.body(body, Facts())[0]
 
     def expression(self, expr: Expr, facts: Facts) -> Expr:
-        return walk.bottom_up(lambda node: algebra.readable(node, facts.ranges))(expr)
+        return walk.rewrite(lambda node: algebra.readable(node, facts.ranges), expr)
 
     def after(self, stmt: Stmt, facts: Facts) -> Body:
         """Update the facts for a simple statement, and give what takes its place."""
-        found = ranges.of(stmt.value, facts.ranges) if isinstance(stmt, Assign) else None
-        facts.forget(set(walk.results(stmt)))
-        if isinstance(stmt, Assign) and found and not stmt.var.is_global:
-            low, high = ranges.of_type(stmt.var.type)
-            if max(low, found[0]) <= min(high, found[1]) and not ranges.within((low, high), found):
-                facts.ranges[stmt.var] = max(low, found[0]), min(high, found[1])
+        if type(stmt) is not Assign or stmt.var.is_global:
+            facts.forget(walk.results(stmt))
+            return (stmt,)
+        (least, most), (low, high) = ranges.of(stmt.value, facts.ranges), ranges.of_type(stmt.var.type)
+        facts.forget((stmt.var,))
+        if (low < least or most < high) and max(low, least) <= min(high, most):
+            facts.ranges[stmt.var] = max(low, least), min(high, most)
         return (stmt,)
 
     def assume(self, condition: Expr, facts: Facts) -> None:
@@ -90,7 +101,7 @@ class Forward:
                 steps[var].add((step > 0) - (step < 0) if base is var else 0)
         # A narrow counter that is stepped without a mask cannot wrap, so it stays on one side of where it started.
         starts = {var: facts.ranges[var] for var in steps if var in facts.ranges and var.type.bits < 64}
-        facts.forget(set(steps))
+        facts.forget(steps)
         for var, (low, high) in starts.items():
             if steps[var] in ({1}, {-1}):
                 facts.ranges[var] = (low, var.type.highest) if steps[var] == {1} else (var.type.lowest, high)
@@ -108,6 +119,8 @@ class Forward:
     def statement(self, stmt: Stmt, facts: Facts) -> tuple[Body, Facts | None]:
         stmt = walk.map_operands(stmt, lambda expr: self.expression(expr, facts))
         match stmt:
+            case Assign():
+                return self.after(stmt, facts), facts
             case If(Const(value)):
                 return self.body(stmt.then if value else stmt.otherwise, facts)
             case If():

@@ -28,15 +28,16 @@ def run(body: Body, effects: Effects) -> Body:
 def masks(definition: Definition) -> Body:
     """A size that a loop only ever uses as `x & (size - 1)` is kept as that mask."""
     body = definition.body
-    statements, parts = walk.statements(body), list(walk.expressions(body))
+    if not walk.has_loop(body):
+        return body
+    parts, given = walk.expressions(body), walk.values_given(definition)
     uses = Counter(part for part in parts if isinstance(part, Var))
     uses.subtract(var for part in parts if (var := _masking_size(part)))
-    unknown = {*definition.parameters, *(v for s in statements if not isinstance(s, Assign) for v in walk.results(s))}
     found: dict[Var, Var] = {}
-    for loop in (stmt for stmt in statements if isinstance(stmt, Loop)):
+    for loop in (stmt for stmt in walk.statements(body) if isinstance(stmt, Loop)):
         changed = walk.assigned(loop.body)
         for var in filter(None, map(_masking_size, walk.expressions(loop.body))):
-            if not (uses[var] or var in unknown or var in changed or var.is_global):
+            if not (uses[var] or None in given[var] or var in changed or var.is_global):
                 found[var] = Var(f"{var.name}_mask")
 
     def use(expr: Expr) -> Expr:

@@ -96,7 +96,7 @@ def _threaded(stmt: Stmt, following: Body, facts: Facts) -> tuple[Stmt, int] | N
     if count is None or not isinstance(test := following[count], If):
         return None
     tail = following[: count + 1]
-    tested = {var for one in tail for operand in walk.operands(one) for var in walk.variables(operand)}
+    tested = {var for one in tail for var in walk.used(one)}
     if tested.isdisjoint(walk.assigned((stmt,))):
         return None
     moved = _at_each_end((stmt,), tail)

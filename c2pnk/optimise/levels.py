@@ -61,7 +61,9 @@ def flatten(program: Program) -> Program:
     def clean(definition: Definition) -> Body:
         body = blocks.tidy(walk.expand(definition.body, lambda stmt: () if isinstance(stmt, Note) else (stmt,)))
         for _ in range(2):  # a struct that is split may have held the address of another
-            body = scalars.split_locals(fixed_values.substitute(replace(definition, body=body)))
+            before, body = body, scalars.split_locals(fixed_values.substitute(replace(definition, body=body)))
+            if body is before:
+                break
         return body
 
     return inline.inline(program, clean)
@@ -72,11 +74,9 @@ def fast(program: Program, homes: Homes) -> Program:
 
     def simplify(body: Body, before: Body = ()) -> Body:
         """Does nothing to a body that a pass has left as it was `before`."""
-        return (
-            body
-            if body == before
-            else blocks.unnest(blocks.tidy(dead_code.remove(propagate.run(body, effects), _is_any)))
-        )
+        if body == before:
+            return body
+        return blocks.unnest(blocks.tidy(dead_code.remove(propagate.run(body, effects), _is_any)))
 
     def function(_: Function, definition: Definition) -> Body:
         body = simplify(propagate.name_loads(definition.body, homes))
@@ -101,12 +101,8 @@ def finish(program: Program, homes: Homes) -> Program:
 
     def function(symbol: Function, definition: Definition) -> Body:
         body = conditions.Intervals().run(narrow_fields.by_words(hoist.masks(definition), homes))
-        definition = replace(definition, body=body)
-        body = (
-            definition.body
-            if symbol in recursive
-            else saves.round_calls(live_ranges.park_on_heap(definition, symbol.is_entry))
-        )
+        if symbol not in recursive:
+            body = saves.round_calls(live_ranges.park_on_heap(replace(definition, body=body), symbol.is_entry))
         return conditions.lay_out(body)
 
     return live_ranges.without_dead_parameters(program.rewrite_each(function))

@@ -1,6 +1,6 @@
 """Keeps few variables alive across calls, since cake saves and restores each one."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
 
 from c2pnk.analysis import costs
@@ -36,13 +36,10 @@ def park_on_heap(definition: Definition, is_entry: bool) -> Body:
     """A variable that waits through more calls than it has uses lives on the heap. Not for recursive functions."""
     live = Liveness(definition.body)
     gain: dict[Var, float] = defaultdict(float)
-    variables = dict.fromkeys(
-        (*definition.parameters, *(v for s in walk.statements(definition.body) for v in walk.results(s)))
-    )
 
     def weigh(body: Body, often: float, calls: float) -> None:
         for stmt in body:
-            for var in {var for operand in walk.operands(stmt) for var in walk.variables(operand)}:
+            for var in walk.used(stmt):
                 gain[var] -= often * costs.HEAP_LOAD
             for var in walk.results(stmt):
                 gain[var] -= often * costs.HEAP_STORE
@@ -57,16 +54,15 @@ def park_on_heap(definition: Definition, is_entry: bool) -> Body:
                     gain[var] += calls * costs.KEPT_ACROSS_CALL
 
     weigh(definition.body, 1, 1)
-    worthwhile = (var for var in variables if not var.is_global and gain[var] > 1)
+    worthwhile = (var for var in walk.values_given(definition) if not var.is_global and gain[var] > 1)
     return _park(definition, [var for var in worthwhile if var not in definition.parameters or not is_entry])
 
 
 def _park(definition: Definition, variables: list[Var]) -> Body:
     """The body starts with a store for each parameter among them."""
-    statements = walk.statements(definition.body)
-    counts = Counter([*definition.parameters, *(var for stmt in statements for var in walk.results(stmt))])
+    given = walk.values_given(definition)
     # A copy of frozen memory has a place already.
-    copies = {s.var: s.value for s in statements if isinstance(s, Assign) and counts[s.var] == 1 and s.var in variables}
+    copies = {var: given[var][0] for var in variables if len(given[var]) == 1}
     frozen = {
         var: at for var, at in copies.items() if isinstance(at, Load) and is_frozen(at) and build.direct(at.address)
     }

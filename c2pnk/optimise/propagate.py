@@ -8,6 +8,7 @@ from c2pnk.ir.nodes import (
     Address,
     Assign,
     Binary,
+    Block,
     Body,
     CodeAddress,
     Const,
@@ -24,6 +25,8 @@ from c2pnk.ir.types import Int
 from c2pnk.layout.homes import Homes
 from c2pnk.optimise import algebra
 from c2pnk.optimise.forward import Facts, Forward
+
+_HARMLESS = frozenset({Assign, If, Loop, Block, *walk.JUMPS})  # in themselves, to what is known of memory
 
 
 def name_loads(body: Body, homes: Homes) -> Body:
@@ -83,15 +86,16 @@ class _Propagation(Forward):
 
     def expression(self, expr: Expr, facts: Facts) -> Expr:
         def step(node: Expr) -> Expr:
-            if isinstance(node, Const):
+            if type(node) is Const:
                 return node
-            if isinstance(node, Var) and (found := facts.ranges.get(node)) and found[0] == found[1]:
+            if type(node) is not Var:
+                node = algebra.fast(node, facts.ranges)
+            elif (found := facts.ranges.get(node)) and found[0] == found[1]:
                 return facts.equal[node].value if node in facts.equal else Const(found[0])
-            node = algebra.fast(node, facts.ranges)
             known = facts.equal.get(node)
             return node if known is None else algebra.fast(known.value, facts.ranges)
 
-        return walk.bottom_up(step)(expr)
+        return walk.rewrite(step, expr)
 
     def assume(self, condition: Expr, facts: Facts) -> None:
         super().assume(condition, facts)
@@ -140,10 +144,10 @@ class _Propagation(Forward):
         return comparison or on_heap or isinstance(base, Var | Const | CodeAddress)
 
     def _clobber(self, stmt: Stmt, facts: Facts) -> None:
-        if isinstance(stmt, (Assign, If, *walk.JUMPS)) or walk.bodies(stmt):
+        if type(stmt) in _HARMLESS:
             return
         self._drop(facts, self.effects.changed(stmt, [key for key in facts.equal if type(key) is Load]))
-        if walk.calls_out((stmt,)):
+        if type(stmt) in walk.CALLS:
             # To keep a value across a call costs as much as to load it again.
             self._drop(
                 facts,

@@ -18,7 +18,7 @@ _MOST_CELLS = 32
 
 def fixed_cells(body: Body, wanted: Callable[[Object], bool]) -> dict[Object, list[Cell]]:
     """The objects whose address is used for nothing but plain accesses at fixed offsets, with their cells."""
-    uses = Counter(expr.object for expr in walk.expressions(body) if isinstance(expr, Address) and wanted(expr.object))
+    uses = Counter(expr.object for expr in walk.expressions(body) if type(expr) is Address and wanted(expr.object))
     places: dict[Object, set[Cell]] = defaultdict(set)
     for node in walk.accesses(body) if uses else ():
         found = build.direct(node.address)
@@ -49,6 +49,9 @@ def variable_for(item: Object, cell: Cell, is_global: bool = False) -> Var:
 
 
 def replace_cells(body: Body, variables: Mapping[Object, Mapping[Cell, Var]]) -> Body:
+    if not variables:
+        return body
+
     def find(address: Expr) -> tuple[Var, int] | None:
         item, offset = build.direct(address) or (None, 0)
         cells = variables.get(item, {}) if item else {}
@@ -70,9 +73,7 @@ def replace_cells(body: Body, variables: Mapping[Object, Mapping[Cell, Var]]) ->
         return (Assign(var, build.wrap(value, var.type)),)
 
     # C lets a store to a member change the padding beside it, so a member that is alone in its cell replaces the cell.
-    narrow = {
-        (*found, node.access.size * 8) for node in walk.accesses(body) if variables and (found := find(node.address))
-    }
+    narrow = {(*found, node.access.size * 8) for node in walk.accesses(body) if (found := find(node.address))}
     shapes = Counter(var for var, _, bits in narrow if bits < var.type.bits)
     alone = {
         (var, 0, size * 8)
@@ -81,7 +82,7 @@ def replace_cells(body: Body, variables: Mapping[Object, Mapping[Cell, Var]]) ->
         if shapes[var] == 1 and (size := _only_member(item.type, offset, width))
     }
     loads = walk.bottom_up(load)
-    return walk.expand(body, statement) if variables else body
+    return walk.expand(body, statement)
 
 
 def _only_member(type_: Type, offset: int, size: int) -> int:

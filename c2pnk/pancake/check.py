@@ -4,12 +4,11 @@ cake stops at its first error. This reports the first error of every function, u
 """
 
 import re
-import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 
 from c2pnk.diagnostics import Diagnostic, InputError, Location, error, stop_on_errors
+from c2pnk.frozen import frozen
 from c2pnk.pancake import tree
 from c2pnk.pancake.check_expressions import ExpressionChecker
 from c2pnk.pancake.check_statements import BodyChecker, Signature
@@ -21,8 +20,6 @@ MAX_ERRORS = 50
 MAX_RESULT_WORDS = 32
 MAX_EXPORT_PARAMETERS = 4
 
-# The tree is walked by plain Python recursion, which uses no C stack, and a long sum is as deep as it is long.
-_RECURSION_LIMIT = 200_000
 _INCLUDE = re.compile(r"#\s*include")
 _ASSEMBLY_LABELS = frozenset(
     ["ret_base", "ret_stack", "ret_stackend", "can_enter", "cake_main", "cake_enter", "cake_return", "cake_exit",
@@ -31,7 +28,7 @@ _ASSEMBLY_LABELS = frozenset(
 )  # fmt: skip
 
 
-@dataclass(frozen=True)
+@frozen
 class Provenance:
     """Where a generated function starts, and what it was made from."""
 
@@ -40,7 +37,7 @@ class Provenance:
     source: Location | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Program:
     """Pancake that cake accepts."""
 
@@ -70,7 +67,6 @@ def load_program(text: str, file: str) -> Program:
 
 @lru_cache(maxsize=1)
 def _load(text: str, file: str) -> Program:
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     try:
         expanded = preprocess(text, file)
         declarations = parse(expanded)

@@ -2,11 +2,11 @@
 
 import difflib
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeAlias
 
 from c2pnk.diagnostics import Diagnostic, InputError, Location, error
+from c2pnk.frozen import frozen
 from c2pnk.pancake import tree
 from c2pnk.pancake.shapes import Shapes, spell
 from c2pnk.pancake.tree import Shape
@@ -24,7 +24,7 @@ class Origin(IntEnum):
     BASE = 3
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Compound:
     shape: Shape
     members: dict[int | str, "Value"]

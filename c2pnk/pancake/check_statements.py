@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from c2pnk.diagnostics import Location, error
+from c2pnk.frozen import frozen
 from c2pnk.pancake import tree
 from c2pnk.pancake.check_expressions import (
     ADD_WITH_CARRY,
@@ -16,7 +17,7 @@ from c2pnk.pancake.check_expressions import (
 from c2pnk.pancake.tree import Shape
 
 
-@dataclass(frozen=True)
+@frozen
 class Signature:
     parameters: dict[str, Shape]
     result: Shape

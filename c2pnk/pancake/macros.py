@@ -5,7 +5,8 @@ the two can never disagree.
 """
 
 import re
-from dataclasses import dataclass
+
+from c2pnk.frozen import frozen
 
 MAX_EXPANSION = 1 << 24
 MAX_DEPTH = 200
@@ -41,7 +42,7 @@ class BadMacroUse(Exception):
         self.offset = 0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Use:
     """One use of a macro: where it stands in the source, and where its expansion stands in the result."""
 
@@ -51,7 +52,7 @@ class Use:
     end: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Macro:
     parameters: tuple[str, ...] | None
     body: str

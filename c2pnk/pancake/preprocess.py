@@ -4,11 +4,11 @@ import re
 import subprocess
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from c2pnk.diagnostics import Location, ToolError, error
+from c2pnk.frozen import frozen
 from c2pnk.pancake import macros
 
 _DIRECTIVE = re.compile(r"^[ \t]*(?:/\*.*?\*/[ \t]*)?#(?!>>)", re.MULTILINE)
@@ -17,7 +17,7 @@ _LINE_MARKER = re.compile(r'# (\d+) "(.*)"')
 _CPP_ERROR = re.compile(r"^(.+?):(\d+):(?:(\d+):)? (?:fatal )?error: (.*)", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Expanded:
     """`text` has one character for each byte, since columns count bytes."""
 

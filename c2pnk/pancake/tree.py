@@ -7,36 +7,37 @@ only in the parser's.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TypeAlias
 
 from c2pnk.diagnostics import Location
+from c2pnk.frozen import frozen
 
 # One word is 1, a tuple lists its members' shapes, and a string names a struct.
 Shape: TypeAlias = "int | tuple[Shape, ...] | str"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Node:
     location: Location | None = field(default=None, kw_only=True, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Number(Node):
     value: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Name(Node):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Base(Node):
     """`@base`, the heap's first address."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Binary(Node):
     """Any infix operator, by its spelling. The right operand of a shift is a `Number`."""
 
@@ -45,12 +46,12 @@ class Binary(Node):
     right: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Not(Node):
     operand: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Load(Node):
     """`lds shape address`."""
 
@@ -58,7 +59,7 @@ class Load(Node):
     address: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NarrowLoad(Node):
     """`ld8` or `ld32`."""
 
@@ -66,24 +67,24 @@ class NarrowLoad(Node):
     address: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Tuple(Node):
     members: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class StructValue(Node):
     name: str
     members: tuple[tuple[str, Expr], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Field(Node):
     operand: Expr
     member: int | str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Macro(Node):
     """A use of a function-like macro whose expansion is one parenthesised expression."""
 
@@ -94,7 +95,7 @@ class Macro(Node):
 Expr: TypeAlias = Number | Name | Base | Binary | Not | Load | NarrowLoad | Tuple | StructValue | Field | Macro
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Call(Node):
     """A call: a statement of its own, or the whole value of a declaration, assignment or return."""
 
@@ -102,7 +103,7 @@ class Call(Node):
     arguments: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Declare(Node):
     """`var`, local or global. A local one reaches to the end of the list that holds it."""
 
@@ -111,13 +112,13 @@ class Declare(Node):
     value: Expr | Call
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Assign(Node):
     name: str
     value: Expr | Call
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Store(Node):
     """`st` (64 bits), `st32` or `st8`."""
 
@@ -126,75 +127,75 @@ class Store(Node):
     value: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SharedLoad(Node):
     bits: int
     name: str
     address: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SharedStore(Node):
     bits: int
     address: Expr
     value: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ForeignCall(Node):
     name: str
     arguments: tuple[Expr, Expr, Expr, Expr]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class If(Node):
     condition: Expr
     then: tuple[Stmt, ...]
     otherwise: tuple[Stmt, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class While(Node):
     condition: Expr
     body: tuple[Stmt, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Block(Node):
     body: tuple[Stmt, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Return(Node):
     value: Expr | Call
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Keyword(Node):
     """`break`, `continue`, `skip` or `tick`."""
 
     word: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Annotation(Node):
     """`/@ text @/`."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Comment(Node):
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Raise(Node):
     exception: str
     value: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class HandledCall(Node):
     """`name = with exception in variable => { handler } handle call`."""
 
@@ -211,7 +212,7 @@ Stmt: TypeAlias = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Function(Node):
     name: str
     parameters: tuple[tuple[str, Shape], ...]
@@ -221,13 +222,13 @@ class Function(Node):
     export: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Struct(Node):
     name: str
     members: tuple[tuple[str, Shape], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Define(Node):
     name: str
     value: Expr

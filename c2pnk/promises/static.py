@@ -1,12 +1,13 @@
 """Checks promises as far as the text allows, and leaves on each access just those that may be relied on."""
 
 from collections.abc import Container, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from c2pnk import rules
 from c2pnk.analysis.call_graph import CallGraph, path_to
 from c2pnk.boundary.settle import Boundary
 from c2pnk.diagnostics import Diagnostic, Location
+from c2pnk.frozen import frozen
 from c2pnk.ir import build, walk
 from c2pnk.ir.component import Component
 from c2pnk.ir.nodes import Access, Body, Bulk, Expr, Load, Stmt, Store, Target
@@ -15,7 +16,7 @@ from c2pnk.ir.types import Promise
 from c2pnk.promises.regions import Region, regions
 
 
-@dataclass(frozen=True)
+@frozen
 class Promised:
     program: Program
     regions: dict[Object, list[Region]]

@@ -1,11 +1,11 @@
 """The two ways from Pancake to object code: the real cake, and the stand-in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, TypeAlias
 
 from c2pnk.diagnostics import ToolError
+from c2pnk.frozen import frozen
 from c2pnk.pancake import stand_in
 from c2pnk.pancake.check import Program
 from c2pnk.target import Target
@@ -13,7 +13,7 @@ from c2pnk.toolchain.cake import WHERE_TO_GET, compile_program, find_cake
 from c2pnk.toolchain.cc import Compiler, machine_flags
 
 
-@dataclass(frozen=True)
+@frozen
 class Cake:
     path: Path
     name: ClassVar[str] = "cake"
@@ -26,7 +26,7 @@ class Cake:
         return [compiler.compile(source, machine_flags(flags), directory / "pancake.o")]
 
 
-@dataclass(frozen=True)
+@frozen
 class StandIn:
     checked: bool = False
     hosted: bool = True  # otherwise, whoever links the checked mode supplies pnk_stop and pnk_allocate

@@ -5,12 +5,12 @@ import re
 import shlex
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from c2pnk import target
 from c2pnk.diagnostics import Diagnostic, InputError, Location, ToolError
+from c2pnk.frozen import frozen
 from c2pnk.toolchain.process import messages, run_tool
 
 _ERROR = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?error: (.*)", re.MULTILINE)
@@ -19,7 +19,7 @@ _MACHINE_FLAGS = ("--target=", "--sysroot=", "-m", "-fpic", "-fPIC", "-fpie", "-
 _SHOWN_LINES = 12
 
 
-@dataclass(frozen=True)
+@frozen
 class Compiler:
     command: tuple[str, ...]
     is_clang: bool

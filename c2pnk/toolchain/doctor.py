@@ -4,19 +4,19 @@ import os
 import shlex
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from c2pnk import target
 from c2pnk.diagnostics import InputError, ToolError
+from c2pnk.frozen import frozen
 from c2pnk.toolchain.cake import WHERE_TO_GET, compile_to_assembly, find_cake
 from c2pnk.toolchain.cc import choose_compiler
 
 _TRIAL = b"export fun twice(1 x) { return x + x; }\nfun main() { return 0; }\n"
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     tool: str
     purpose: str

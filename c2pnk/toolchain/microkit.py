@@ -1,10 +1,10 @@
 """The user's Microkit SDK: where a board's files are, and the tool that makes an image."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from c2pnk.diagnostics import ToolError
+from c2pnk.frozen import frozen
 from c2pnk.toolchain.process import messages, run_tool
 
 CONFIGS = ("debug", "benchmark", "release")
@@ -18,7 +18,7 @@ FLAGS: Mapping[str, tuple[str, ...]] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Board:
     """One configuration of one board in an SDK."""
 

@@ -4,11 +4,12 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from c2pnk import target
 from c2pnk.diagnostics import ToolError
+from c2pnk.frozen import frozen
 from c2pnk.pancake.check import Program
 from c2pnk.request import Request, Source, Translation
 from c2pnk.toolchain.backend import Backend, StandIn
@@ -23,7 +24,7 @@ _C_STACK_KIB = 1 << 20
 _LINK_FLAGS = ("-l", "-L", "-Wl,", "-pthread")
 
 
-@dataclass(frozen=True)
+@frozen
 class Executable:
     path: Path
     target: target.Target

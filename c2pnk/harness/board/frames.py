@@ -1,8 +1,8 @@
 """Building and reading Ethernet frames that hold ARP or IPv4."""
 
 import struct
-from dataclasses import dataclass
 
+from c2pnk.frozen import frozen
 from c2pnk.harness.board.traffic import EchoFailure
 
 ICMP, TCP, UDP = 1, 6, 17
@@ -17,7 +17,7 @@ _CHECKSUM_AT = {ICMP: 2, TCP: 16, UDP: 6}
 _HEADER_SIZE = {ICMP: 8, TCP: 20, UDP: 8}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Station:
     mac: bytes
     ip: bytes
@@ -26,14 +26,14 @@ class Station:
 EVERYONE = Station(b"\xff" * 6, b"\xff" * 4)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Arp:
     operation: int
     sender: Station
     target: Station
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Packet:
     source: Station
     destination: Station

@@ -1,10 +1,12 @@
 """What a test of one image or board found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from c2pnk.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     name: str
     failure: str = ""

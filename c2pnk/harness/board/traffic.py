@@ -2,8 +2,9 @@
 
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
 from ipaddress import IPv4Address
+
+from c2pnk.frozen import frozen
 
 DEFAULT_ADDRESS = IPv4Address("10.0.2.15")
 DEFAULT_PORT = 1235
@@ -18,7 +19,7 @@ class EchoFailure(Exception):
     """The server did not echo as it should."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Traffic:
     packets: int = 1000
     seed: int = 1

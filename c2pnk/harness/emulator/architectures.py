@@ -1,14 +1,14 @@
 """Each architecture's calling convention, in unicorn's terms."""
 
-from dataclasses import dataclass
-
 import unicorn
 from unicorn import arm64_const as arm
 from unicorn import riscv_const as riscv
 from unicorn import x86_const as x86
 
+from c2pnk.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Architecture:
     engine: tuple[int, int]
     pc: int

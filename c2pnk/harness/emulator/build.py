@@ -7,12 +7,12 @@ the calls that it adds announce each volatile access, atomic operation and fence
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from c2pnk import target
 from c2pnk.diagnostics import InputError, ToolError
 from c2pnk.frontend.flags import normalise
+from c2pnk.frozen import frozen
 from c2pnk.harness.emulator import addresses
 from c2pnk.harness.emulator.debug_info import PROBE, CType, Prototype, read_types
 from c2pnk.harness.emulator.image import Image, undefined_symbols
@@ -45,7 +45,7 @@ _ASSEMBLY_WITHOUT_OPERANDS = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Interface:
     """What the C's compiler says of the component. It holds for the translation too."""
 

@@ -2,13 +2,13 @@
 
 import os
 from bisect import bisect_right
-from dataclasses import dataclass
 from io import BytesIO
 from typing import Any, TypeAlias
 
 from elftools.elf.elffile import ELFFile
 
 from c2pnk.diagnostics import Location
+from c2pnk.frozen import frozen
 
 # A compiler describes only what is defined, so a pointer of this name is defined for each thing that is not.
 PROBE = "c2pnk_probe_"
@@ -17,7 +17,7 @@ _SIGNED_ENCODINGS = (5, 6)
 _FLOAT_ENCODINGS = (3, 4)
 
 
-@dataclass(frozen=True)
+@frozen
 class Scalar:
     size: int
     signed: bool = False
@@ -25,7 +25,7 @@ class Scalar:
     bits: tuple[int, int] | None = None  # a bit-field's shift and width
 
 
-@dataclass(frozen=True)
+@frozen
 class Array:
     element: "CType"
     count: int
@@ -35,13 +35,13 @@ class Array:
         return self.element.size * self.count
 
 
-@dataclass(frozen=True)
+@frozen
 class Record:
     size: int
     fields: dict[str, tuple[int, "CType"]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Prototype:
     parameters: tuple["CType", ...]
     result: "CType"

@@ -3,18 +3,19 @@
 import ctypes
 import mmap
 from bisect import bisect_right
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import unicorn
 
+from c2pnk.frozen import frozen
 from c2pnk.harness.emulator import addresses
 from c2pnk.harness.emulator.trace import Stopped
 
 _LONGEST_STRING = 4096
 
 
-@dataclass(frozen=True)
+@frozen
 class Area:
     name: str
     start: int

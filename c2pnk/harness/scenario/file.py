@@ -4,11 +4,12 @@ import codecs
 import difflib
 import re
 import tomllib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from c2pnk.diagnostics import InputError, Location, error
+from c2pnk.frozen import frozen
 from c2pnk.harness.scenario.script import Script, compile_script
 
 VERSION = 1
@@ -23,14 +24,14 @@ _LEAST = {"events": 0, "step_limit": 1, "weight": 1}
 _TYPE_NAMES = {int: "a whole number", str: "a string", list: "an array"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Event:
     name: str
     script: Script
     weight: int = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Scenario:
     file: str
     seed: int = 1

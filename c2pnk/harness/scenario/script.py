@@ -5,10 +5,10 @@ There is no import and no real attribute: `a.b` is rewritten to `a["b"]`.
 
 import ast
 import textwrap
-from dataclasses import dataclass
 from types import CodeType
 
 from c2pnk.diagnostics import Location, error
+from c2pnk.frozen import frozen
 
 TICK = "loop tick"  # called in every loop, under a name that no script can spell
 
@@ -22,7 +22,7 @@ _ALLOWED = (
 _REMEDY = "scripts have assignment, if, for, while, def, lambda, lists and dicts; see docs/compare.md"
 
 
-@dataclass(frozen=True)
+@frozen
 class Script:
     code: CodeType
     location: Location

@@ -2,14 +2,14 @@
 
 import difflib
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
+from c2pnk.frozen import frozen
 from c2pnk.harness.emulator.debug_info import Array, CType, Record, Scalar
 from c2pnk.harness.emulator.memory import Memory
 
 
-@dataclass(frozen=True)
+@frozen
 class Words:
     memory: Memory
     size: int
@@ -21,7 +21,7 @@ class Words:
         self.memory.store(address, self.size, value)
 
 
-@dataclass(frozen=True)
+@frozen
 class CObject:
     memory: Memory
     name: str
