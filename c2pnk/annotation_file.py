@@ -1,15 +1,14 @@
 """Annotations in TOML, for sources that must stay untouched."""
 
-import difflib
-import re
-import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from c2pnk.diagnostics import Diagnostic, Location, error, stop_on_errors
+from c2pnk.diagnostics import Diagnostic, Location, stop_on_errors
 from c2pnk.frozen import frozen
+from c2pnk.text import suggestion
+from c2pnk.toml_file import TomlFile
 
 VERSION = 1
 
@@ -35,41 +34,23 @@ class Annotation:
 Annotations = dict[str, dict[str, list[Annotation]]]
 
 
-def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:
-    close = difflib.get_close_matches(name, sorted(known), n=1)
-    return f"did you mean '{close[0]}'?" if close else otherwise
-
-
 def read(paths: Iterable[Path]) -> Annotations:
     found: Annotations = {table: {} for table in _KEYS}
     faults: list[Diagnostic] = []
     for path in paths:
-        _File(path, found, faults).read()
+        _Reader(TomlFile(path, "annotations", VERSION), found, faults).read()
     stop_on_errors(faults)
     return found
 
 
 @dataclass
-class _File:
-    path: Path
+class _Reader:
+    file: TomlFile
     found: Annotations
     faults: list[Diagnostic]
-    text: str = ""
 
     def read(self) -> None:
-        try:
-            self.text = self.path.read_text(encoding="utf-8-sig", errors="replace")
-            tables = tomllib.loads(self.text)
-        except tomllib.TOMLDecodeError as failure:
-            place = re.search(r"line (\d+), column (\d+)", str(failure))
-            where = Location(str(self.path), *map(int, place.groups() if place else ()))
-            raise error("annotations", f"not valid TOML: {failure}", where) from None
-        version = tables.pop("version", None)
-        if type(version) is not int or version != VERSION:
-            text = "the file has no format version" if version is None else f"unknown format version {version!r}"
-            self.fault(text, "version", f"this release reads files that start with 'version = {VERSION}'")
-            return
-        for table, entries in tables.items():
+        for table, entries in self.file.table.items():
             if table not in _KEYS or not isinstance(entries, dict):
                 self.fault(f"unknown table '{table}'", table, suggestion(table, _KEYS, f"use {', '.join(_KEYS)}"))
                 continue
@@ -81,7 +62,7 @@ class _File:
         if not isinstance(settings, dict):
             self.fault(f"'{name}' must be a table", name, f"write [{table}.{name}], then {' or '.join(keys)}")
             return
-        where = self.locate(name)
+        where = self.file.locate(name)
         annotations = []
         for key, value in settings.items():
             values = value if key == "spec" and isinstance(value, list) else [value]
@@ -93,6 +74,8 @@ class _File:
                 self.fault(f"'{key}' of '{name}' must be {_TYPE_NAMES[keys[key]]}", name)
             elif key == "heap":
                 annotations.append(Annotation(key, where, offset=value))
+            elif key == "spec" and "\N{REPLACEMENT CHARACTER}" in "".join(values):
+                self.fault(f"the spec of '{name}' is not valid UTF-8", name, "save the file as UTF-8")
             elif key == "spec":
                 annotations += [Annotation(key, where, text=text) for text in values]
             elif value:
@@ -101,11 +84,5 @@ class _File:
             # An entry that says nothing is kept too, so that a misspelt name is still reported.
             self.found[table].setdefault(name, []).extend(annotations or [Annotation("nothing", where)])
 
-    def locate(self, word: str) -> Location:
-        for number, line in enumerate(self.text.split("\n"), 1):
-            if match := re.search(rf"(?<!\w){re.escape(word)}(?!\w)", line.split("#")[0]):
-                return Location(str(self.path), number, match.start() + 1)
-        return Location(str(self.path), 1, 1)
-
-    def fault(self, text: str, word: str, remedy: str = "") -> None:
-        self.faults.append(Diagnostic("error", "annotations", text, self.locate(word), remedy))
+    def fault(self, text: str, key: str, remedy: str = "") -> None:
+        self.faults += self.file.fault(key, text, remedy).diagnostics

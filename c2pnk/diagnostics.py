@@ -1,6 +1,7 @@
 """Located messages, and the two ways in which a command fails."""
 
 from collections.abc import Iterable
+from pathlib import PurePath
 from typing import Literal
 
 from c2pnk.frozen import frozen
@@ -18,6 +19,11 @@ class Location:
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+
+    @property
+    def brief(self) -> str | None:
+        """As output shows it, which must hold no absolute path."""
+        return f"{PurePath(self.file).name}:{self.line}" if self.line else None
 
 
 @frozen

@@ -1,7 +1,7 @@
 """The passes, in order."""
 
 from c2pnk import deep_stack, self_check
-from c2pnk.analysis import points_to
+from c2pnk.analysis import homes, points_to
 from c2pnk.boundary import lint as boundary_lint
 from c2pnk.boundary.settle import settle
 from c2pnk.diagnostics import stop_on_errors
@@ -9,9 +9,9 @@ from c2pnk.emit import outputs
 from c2pnk.emit.outputs import Lowered
 from c2pnk.frontend.load import load
 from c2pnk.ir.verify import verified
-from c2pnk.layout import heap, homes, remarks, stack
+from c2pnk.layout import heap, remarks, stack
 from c2pnk.layout import lint as layout_lint
-from c2pnk.lower import exits, frames, memory
+from c2pnk.lower import exits, frames, memory, targets
 from c2pnk.optimise import levels
 from c2pnk.promises import dynamic, static
 from c2pnk.request import Request, Translation
@@ -46,7 +46,7 @@ def _lower(request: Request) -> Lowered:
         program = verified(levels.flatten(program))
     facts = points_to.PointsTo(program, boundary.escaped_globals())
     where = homes.decide(component, facts.escaped)
-    program = points_to.annotate(static.thaw_start_up(program), facts)
+    program = targets.annotate(static.thaw_start_up(program), facts)
     tests = remarks.address_tests(program, where)
 
     program = verified(levels.fast(program, where) if fast else levels.readable(program, where))

@@ -15,6 +15,11 @@ BULK: dict[str, dict[str, str]] = _TABLES["bulk"]
 BUILTINS: dict[str, list[str]] = _TABLES["builtins"]
 
 
+def writes(bulk: str) -> bool:
+    """Whether `memcpy` or one of its kin writes through its first argument."""
+    return BULK[bulk]["roles"].startswith("w")
+
+
 def is_platform_function(name: str, header: str) -> bool:
     return name not in PURE_PLATFORM_FUNCTIONS and is_platform_header(header)
 

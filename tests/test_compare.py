@@ -10,8 +10,7 @@ import pytest
 from support import BACKENDS, ROOT, c2pnk, needs_program, needs_sddf
 
 from c2pnk import resources
-from c2pnk.corpus import bundled_components, upstream_components
-from c2pnk.corpus.components import BUNDLED
+from c2pnk.corpus.components import BUNDLED, bundled_components, upstream_components
 from c2pnk.diagnostics import InputError
 from c2pnk.harness.compare import compare
 from c2pnk.harness.scenario.file import load_scenario

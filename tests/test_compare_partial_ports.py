@@ -7,7 +7,7 @@ import pytest
 from support import needs_program
 
 from c2pnk import resources
-from c2pnk.corpus import bundled_components
+from c2pnk.corpus.components import bundled_components
 from c2pnk.harness.compare import play
 from c2pnk.harness.emulator.build import build_c, build_pancake
 from c2pnk.harness.scenario.file import load_scenario

@@ -8,8 +8,7 @@ import pytest
 from board_support import long_test, path_in, succeed
 from support import ROOT, c2pnk, needs_cake, needs_program, needs_sddf, needs_sdk
 
-from c2pnk.corpus import upstream_components
-from c2pnk.corpus.components import BUNDLED
+from c2pnk.corpus.components import BUNDLED, upstream_components
 from c2pnk.pancake.check import load_program
 from c2pnk.pipeline import translate
 from c2pnk.toolchain import microkit

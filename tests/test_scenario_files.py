@@ -49,16 +49,21 @@ def fault(action, path, text):
 
 
 @needs_program("cc")
-@pytest.mark.parametrize(
-    ("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("latin-1", "\r\n"), ("utf-16", "\r\n")]
-)
+@pytest.mark.parametrize(("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("latin-1", "\r\n")])
 def test_as_users_save_them(tmp_path, played, encoding, line_end):
-    (tmp_path / "teil ä").mkdir()
-    for name, text in {"my größe.toml": GOOD, "teil ä/part.toml": PART}.items():
+    parts = "teil a" if encoding == "latin-1" else "teil ä"  # TOML's own strings are UTF-8
+    (tmp_path / parts).mkdir()
+    good = GOOD.replace("teil ä", parts)
+    for name, text in {"my größe.toml": good, f"{parts}/part.toml": PART}.items():
         (tmp_path / name).write_text(text, encoding=encoding, newline=line_end)
     result = played(tmp_path / "my größe.toml")
     assert (result.events, result.volatile_accesses, result.covered_share) == (7, 7, 1)
-    broken = GOOD.replace("c.notified(1000)", "c.notified(lost)").replace("\n", line_end).encode(encoding)
+    broken = (
+        GOOD.replace("teil ä", parts)
+        .replace("c.notified(1000)", "c.notified(lost)")
+        .replace("\n", line_end)
+        .encode(encoding)
+    )
     where = fault(played, tmp_path / "broken.toml", broken).location
     assert (where.line, where.column) == (10, 12)
 
@@ -66,11 +71,11 @@ def test_as_users_save_them(tmp_path, played, encoding, line_end):
 @pytest.mark.parametrize(
     ("text", "line", "words"),
     [
-        ("", 1, "no version"),
+        ("", 1, "no format version"),
         ("version = 2", 1, "version 2"),
-        ("version = true", 1, "whole number"),
+        ("version = true", 1, "version True"),
         ("version = 1", 0, "nothing happens"),
-        ("version = 1\nstart = ", 0, "not TOML"),
+        ("version = 1\nstart = ", 0, "not valid TOML"),
         ("version = 1\nsede = 3", 2, "unknown key 'sede'"),
         ("version = 1\nevents = -1", 2, "at least 0"),
         ("version = 1\ninclude = ['absent.toml']", 2, "cannot include"),
@@ -87,6 +92,11 @@ def test_faults_of_form(tmp_path, text, line, words):
     assert (found.location.line, words in found.text) == (line, True)
 
 
+def test_another_encoding_is_named_as_the_cause(tmp_path):
+    assert "UTF-8" in fault(load_scenario, tmp_path / "s.toml", GOOD.encode("utf-16")).text
+    assert "UTF-8" in fault(load_scenario, tmp_path / "s.toml", GOOD.encode("latin-1")).remedy
+
+
 def test_files_that_include_each_other_are_read_once(tmp_path):
     (tmp_path / "a.toml").write_text("version = 1\ninclude = ['b.toml', 'a.toml']\nscript = 'pass'\nstart = 'pass'")
     (tmp_path / "b.toml").write_text("version = 1\ninclude = ['a.toml']\nscript = 'pass'")
@@ -97,8 +107,8 @@ def test_files_that_include_each_other_are_read_once(tmp_path):
 @pytest.mark.parametrize(
     ("script", "words"),
     [
-        ("c.confg", "try 'config'"),
-        ("c.config.smal = 1", "try 'small'"),
+        ("c.confg", "did you mean 'config'?"),
+        ("c.config.smal = 1", "did you mean 'small'?"),
         ("c.config.bits = 8", "3 bits"),
         ("c.notified()", "takes 1 argument"),
         ("u32[16] = 0", "no region"),

@@ -1,8 +1,8 @@
 """What cake charges on AArch64, in instructions."""
 
+from c2pnk.analysis.homes import Homes
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Address, Binary, Continue, Expr, If, Load, Wrap
-from c2pnk.layout.homes import Homes
 
 KEPT_ACROSS_CALL = 3  # a save, a restore, and often a move between stack slots
 HEAP_LOAD = 1.5

@@ -7,11 +7,11 @@ fence and foreign call is taken to change all of C memory, apart from what is pr
 
 from collections.abc import Iterable
 
+from c2pnk.analysis.homes import Homes
 from c2pnk.analysis.points_to import overlap
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Barrier, Bulk, Call, Expr, Foreign, Load, Read, Routine, Stmt, Store, Target, Var
 from c2pnk.ir.symbols import Object
-from c2pnk.layout.homes import Homes
 
 # The private objects that an access may touch, and None if it may touch anything else.
 Footprint = frozenset[Object | None]

@@ -5,13 +5,11 @@ The target `None` stands for all that C can reach: memory outside the component,
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from math import gcd
 
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (
-    Access,
     Address,
     Assign,
     Binary,
@@ -227,23 +225,3 @@ class PointsTo:
     def targets(self, address: Expr) -> frozenset[Target]:
         pointees = self.of(address).items()
         return frozenset(Target(item, *at) if isinstance(item, Object) else Target(None) for item, at in pointees)
-
-
-def annotate(program: Program, facts: PointsTo) -> Program:
-    """Record in each access what it may touch."""
-
-    def aimed(address: Expr, access: Access) -> Access:
-        return replace(access, targets=facts.targets(address))
-
-    load = walk.bottom_up(lambda e: Load(e.address, aimed(e.address, e.access)) if isinstance(e, Load) else e)
-
-    def statement(stmt: Stmt) -> Iterable[Stmt]:
-        stmt = walk.map_operands(stmt, load)
-        if isinstance(stmt, Read | Store):
-            stmt = replace(stmt, access=aimed(stmt.address, stmt.access))
-        elif isinstance(stmt, Bulk):
-            stmt = replace(stmt, targets=tuple(map(facts.targets, stmt.arguments)))
-        return (walk.map_operands(stmt, plain),)
-
-    plain = walk.bottom_up(lambda expr: expr.operand if isinstance(expr, Origin) else expr)
-    return program.rewrite(lambda body: walk.expand(body, statement))

@@ -1,10 +1,10 @@
 """The objects and functions that a program needs in memory."""
 
 from c2pnk.analysis.call_graph import reach
+from c2pnk.analysis.homes import Homes
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Address, CodeAddress, Expr
 from c2pnk.ir.symbols import Object, Program, Symbol
-from c2pnk.layout.homes import Homes
 
 
 def _addressed(expr: Expr) -> list[Symbol]:

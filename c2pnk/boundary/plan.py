@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from c2pnk import rules
 from c2pnk.analysis.call_graph import reach
 from c2pnk.frozen import frozen
-from c2pnk.ir import residue
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Function, Object, Symbol
 from c2pnk.lower.calls import is_nameless
@@ -30,15 +29,10 @@ def is_named_export(function: Function) -> bool:
     return bool(function.marked_export) or (function.public and function.name in rules.ENTRY_POINTS)
 
 
-def inseparable(component: Component) -> list[Symbol]:
-    pieces = (piece for text in component.texts for piece in residue.flatten(text.pieces))
-    return [symbol for piece in pieces if isinstance(piece, residue.Inseparable) for symbol in piece.symbols]
-
-
 class Planner:
     def __init__(self, component: Component) -> None:
         self.component = component
-        self._fixed_text = set(inseparable(component))
+        self._fixed_text = component.inseparable()
         symbols: list[Symbol] = [*component.objects, *component.functions]
         self._always = {s: why for s in symbols if (why := self._why_in_c(s))}
 

@@ -15,9 +15,8 @@ from c2pnk.ir import walk
 from c2pnk.ir.component import Component
 from c2pnk.ir.nodes import Call, Foreign
 from c2pnk.ir.symbols import Definition, Function, Object, Program, Symbol, working_on
-from c2pnk.lower import blocks, entries, goto
+from c2pnk.lower import blocks, entries, goto, scalars
 from c2pnk.lower.calls import CallLowering, CannotCross
-from c2pnk.optimise import scalars
 from c2pnk.request import Request
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import click
 
+from c2pnk.cli.options import PATH
 from c2pnk.diagnostics import Diagnostic
 from c2pnk.toolchain.backend import Backend, Cake, StandIn, choose_backend
 
 cake_option = click.option(
     "--cake",
-    type=click.Path(path_type=Path),
+    type=PATH,
     help="The real Pancake compiler [default: PANCAKE_COMPILER, or cake on PATH].",
 )
 _backend_option = click.option(

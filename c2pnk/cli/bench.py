@@ -12,7 +12,8 @@ from c2pnk import target
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import cake_option
 from c2pnk.cli.microkit_options import sdk_option
-from c2pnk.cli.options import DashesCommand, reads_c
+from c2pnk.cli.options import PATH, DashesCommand, reads_c
+from c2pnk.cli.tables import table
 from c2pnk.diagnostics import Diagnostic
 from c2pnk.files import write_files
 from c2pnk.harness import bench
@@ -24,7 +25,6 @@ from c2pnk.request import Request
 from c2pnk.toolchain import microkit
 from c2pnk.toolchain.backend import Cake, choose_backend
 
-_PATH = click.Path(path_type=Path)
 _NO_SDK = Diagnostic(
     "remark", "bench", "there is no Microkit SDK, so neither count includes the inline notification code",
     remedy="name one in MICROKIT_SDK",
@@ -33,14 +33,14 @@ _NO_SDK = Diagnostic(
 
 @click.command(cls=DashesCommand, epilog="Example: c2pnk bench --sddf ~/sddf --svg bench.svg")
 @reads_c(level=2, files_required=False)
-@click.option("--scenario", type=_PATH, help="The workload for FILE.c.")
-@click.option("--sddf", type=_PATH, help="Measure this sDDF checkout's network components, not the bundled ones.")
+@click.option("--scenario", type=PATH, help="The workload for FILE.c.")
+@click.option("--sddf", type=PATH, help="Measure this sDDF checkout's network components, not the bundled ones.")
 @click.option("--no-annotations", "bare", is_flag=True, help="Translate the network components without promises.")
 @click.option("--component", "chosen", multiple=True, help="Measure only ethernet, virt_rx, virt_tx or copy.")
 @click.option("--functions", is_flag=True, help="Break the counts and the code size down by function.")
 @click.option("--kinds", is_flag=True, help="Break the counts down by the kind of instruction.")
 @click.option("--profile", is_flag=True, help="List every instruction that ran, with its count per packet.")
-@click.option("--keep", type=_PATH, metavar="DIR", help="Leave the Pancake, the glue and both images in DIR.")
+@click.option("--keep", type=PATH, metavar="DIR", help="Leave the Pancake, the glue and both images in DIR.")
 @click.option("--svg", type=click.Path(dir_okay=False, path_type=Path), help="Write a chart to this file.")
 @sdk_option
 @cake_option
@@ -104,14 +104,13 @@ def _as_data(row: Row) -> dict[str, Any]:
 
 
 def _table(rows: list[Row]) -> str:
-    width = max(len("component"), *(len(row.component) for row in rows))
-    lines = [f"{'component':{width}}  burst        C  Pancake  ratio   C bytes  Pancake bytes  ratio"]
-    for row in rows:
-        sizes = f"{row.c_size:8}  {row.pancake_size:13}  {row.pancake_size / max(row.c_size, 1):5.2f}"
-        lines.append(
-            f"{row.component:{width}}  {row.burst:5}  {row.c:7.1f}  {row.pancake:7.1f}  {row.ratio:5.2f}  {sizes}"
-        )
-    return "\n".join(lines)
+    def cells(row: Row) -> tuple[object, ...]:
+        counts = (f"{row.c:.1f}", f"{row.pancake:.1f}", f"{row.ratio:.2f}")
+        sizes = (row.c_size, row.pancake_size, f"{row.pancake_size / max(row.c_size, 1):.2f}")
+        return (row.component, row.burst, *counts, *sizes)
+
+    headings = ("component", "burst", "C", "Pancake", "ratio", "C bytes", "Pancake bytes", "ratio")
+    return table("<>>>>>>>", headings, map(cells, rows))
 
 
 def _breakdown(row: Row) -> str:
@@ -126,13 +125,12 @@ def _breakdown(row: Row) -> str:
 
 
 def _kinds(rows: list[Row]) -> str:
-    width = max(len("component"), *(len(row.component) for row in rows))
-    lines = [f"{'component':{width}}  burst  side   " + "".join(f"{kind:>11}" for kind in KINDS)]
-    for row in rows:
-        for side, counts in (("C", row.c_kinds), ("Pancake", row.pancake_kinds)):
-            figures = "".join(f"{counts[kind]:11.1f}" for kind in KINDS)
-            lines.append(f"{row.component:{width}}  {row.burst:5}  {side:7}{figures}")
-    return "\n".join(lines)
+    cells = (
+        (row.component, row.burst, side, *(f"{counts[kind]:.1f}" for kind in KINDS))
+        for row in rows
+        for side, counts in (("C", row.c_kinds), ("Pancake", row.pancake_kinds))
+    )
+    return table("<><" + ">" * len(KINDS), ("component", "burst", "side", *KINDS), cells)
 
 
 def _listing(found: Profile) -> str:

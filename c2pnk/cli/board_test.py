@@ -9,6 +9,7 @@ import click
 
 from c2pnk.cli import output
 from c2pnk.cli.microkit_options import PORT, host_address
+from c2pnk.cli.options import PATH
 from c2pnk.cli.progress import progress
 from c2pnk.diagnostics import Diagnostic, Location
 from c2pnk.harness.board.emulated import check_image
@@ -24,7 +25,7 @@ _SECONDS = click.FloatRange(0.01, 86400)
 
 
 @click.command("board-test", context_settings={"show_default": True}, epilog=_EXAMPLES)
-@click.argument("images", nargs=-1, type=click.Path(path_type=Path), metavar="IMAGE...")
+@click.argument("images", nargs=-1, type=PATH, metavar="IMAGE...")
 @click.option("--host", metavar="ADDRESS", help="Test the board that runs at this address, instead of an image.")
 @click.option("--packets", type=click.IntRange(1), default=_USUAL.packets, help="UDP packets for each server.")
 @click.option("--seed", type=int, default=_USUAL.seed, help="Chooses the sizes, contents and bursts.")

@@ -9,7 +9,7 @@ import click
 
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import backend_options, backend_remarks
-from c2pnk.cli.options import DashesCommand, after_dashes, level_option
+from c2pnk.cli.options import DashesCommand, after_dashes, level_option, stack_size_option, strict_option
 from c2pnk.cli.warning_options import adjusted
 from c2pnk.intercept import session
 from c2pnk.intercept.journal import Linked
@@ -48,8 +48,8 @@ def _annotations(text: str) -> tuple[Glob, Path]:
     "--annotations", type=_annotations, multiple=True, metavar="[GLOB=]FILE",
     help="A TOML file of annotations, for these sources' components or for all.",
 )  # fmt: skip
-@click.option("--strict", is_flag=True, help="Fail if a function cannot be translated.")
-@click.option("--stack-size", type=click.IntRange(1, 1 << 30), metavar="BYTES", help="The stack for recursion.")
+@strict_option
+@stack_size_option
 @click.option("-o", "keep", type=click.Path(path_type=Path, resolve_path=True), help="Keep the generated files here.")
 @backend_options
 @output.format_option

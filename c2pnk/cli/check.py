@@ -5,13 +5,14 @@ from pathlib import Path
 import click
 
 from c2pnk.cli import output
+from c2pnk.cli.options import PATH
 from c2pnk.diagnostics import Diagnostic, Location, stop_on_errors
 from c2pnk.pancake.check import check_text
 from c2pnk.pancake.preprocess import read_source
 
 
 @click.command(epilog="Example: c2pnk check ethernet.pnk")
-@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE.pnk...")
+@click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE.pnk...")
 @output.format_option
 def command(files: tuple[Path, ...]) -> None:
     """Parse and statically check Pancake, as cake would.

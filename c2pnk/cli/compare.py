@@ -8,19 +8,17 @@ import click
 
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import backend_options, backend_remarks
-from c2pnk.cli.options import DashesCommand, reads_c
+from c2pnk.cli.options import PATH, DashesCommand, reads_c
 from c2pnk.harness.compare import Comparison, compare
 from c2pnk.harness.scenario.file import load_scenario
 from c2pnk.request import Request
 from c2pnk.toolchain.backend import Backend
 
-_FILE = click.Path(path_type=Path)
-
 
 @click.command(cls=DashesCommand, epilog="Example: c2pnk compare copy.c -I microkit --scenario scenarios/copy.toml")
 @reads_c()
-@click.option("--scenario", "path", required=True, type=_FILE, help="The TOML file of events.")
-@click.option("--pancake", "edited", type=_FILE, help="Use this hand-edited .pnk in place of the generated one.")
+@click.option("--scenario", "path", required=True, type=PATH, help="The TOML file of events.")
+@click.option("--pancake", "edited", type=PATH, help="Use this hand-edited .pnk in place of the generated one.")
 @click.option("--seed", type=int, help="Replace the scenario's seed.")
 @click.option("--events", type=click.IntRange(0), help="Replace the scenario's number of events.")
 @backend_options

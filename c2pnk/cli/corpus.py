@@ -11,8 +11,9 @@ import click
 from c2pnk.cli import failures, output
 from c2pnk.cli.backend_options import backend_options
 from c2pnk.cli.microkit_options import config_option, sdk_option
-from c2pnk.cli.options import level_option
+from c2pnk.cli.options import PATH, level_option
 from c2pnk.cli.progress import progress
+from c2pnk.cli.tables import table
 from c2pnk.cli.warning_options import adjusted
 from c2pnk.corpus.components import bundled_components, is_selected, upstream_components
 from c2pnk.corpus.survey import Row, survey
@@ -22,7 +23,7 @@ _HEADINGS = ("component", "origin", "target", "C lines", "Pancake lines", "trans
 
 
 @click.command(epilog="Examples: c2pnk corpus; c2pnk corpus --sddf ~/sddf -O2 --only 'timer/*'")
-@click.option("--sddf", type=click.Path(path_type=Path), metavar="DIR", help="Add this sDDF checkout's components.")
+@click.option("--sddf", type=PATH, metavar="DIR", help="Add this sDDF checkout's components.")
 @click.option("--only", "patterns", multiple=True, metavar="GLOB", help="Take just the components with such names.")
 @click.option("-j", "--jobs", type=click.IntRange(1), default=os.cpu_count() or 1, help="[default: one for each core]")
 @sdk_option
@@ -65,11 +66,8 @@ def _as_data(row: Row) -> dict[str, Any]:
 
 
 def _table(rows: Sequence[Row]) -> str:
-    cells: list[Sequence[str | int]] = [_HEADINGS]
-    for row in rows:
+    def cells(row: Row) -> tuple[object, ...]:
         counts = (row.c_lines, row.pancake_lines, row.functions_translated, len(row.functions_left_in_c))
-        cells.append((row.name, row.origin, row.architecture, *counts, "ok" if row.ok else "FAILED"))
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*cells, strict=True)]
-    # A format spec aligns numbers to the right and text to the left.
-    lines = ("  ".join(f"{cell:{width}}" for cell, width in zip(line, widths, strict=True)) for line in cells)
-    return "\n".join(line.rstrip() for line in lines)
+        return (row.name, row.origin, row.architecture, *counts, "ok" if row.ok else "FAILED")
+
+    return table("<<<>>>><", _HEADINGS, map(cells, rows))

@@ -9,7 +9,7 @@ import click
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import backend_options, backend_remarks
 from c2pnk.cli.microkit_options import PORT, config_option, host_address, sdk_option
-from c2pnk.cli.options import level_option
+from c2pnk.cli.options import PATH, level_option
 from c2pnk.cli.progress import progress
 from c2pnk.corpus.components import BUNDLED, BUNDLED_BOARD
 from c2pnk.echo_server import images, system
@@ -34,7 +34,7 @@ def _components(text: str) -> list[str]:
 
 @click.command(context_settings={"show_default": True}, epilog="Example: c2pnk echo-server --board maaxboard -o echo")
 @click.option("--board", type=click.Choice([BUNDLED_BOARD]), default=BUNDLED_BOARD, help="The Microkit board.")
-@click.option("-o", "directory", type=click.Path(path_type=Path), default="echo-server", help="Where to write.")
+@click.option("-o", "directory", type=PATH, default="echo-server", help="Where to write.")
 @click.option(
     "--translate", "chosen", type=_components, multiple=True, metavar="NAME[,NAME...]",
     help=f"Translate only these of {', '.join(BUNDLED)}.",

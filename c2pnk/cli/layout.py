@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from c2pnk.cli import output
+from c2pnk.cli import output, tables
 from c2pnk.cli.options import DashesCommand, reads_c
 from c2pnk.emit import heap_map
 from c2pnk.files import write_files
@@ -24,6 +24,14 @@ def command(request: Request, svg: Path | None) -> None:
     if svg:
         write_files({svg: heap_map.picture(request.name, rows)}, lowered.component.files)
     ok = not any(found.severity == "error" for found in lowered.diagnostics)
-    output.finish({"ok": ok, "rows": [row.as_data() for row in rows]}, heap_map.text(rows), lowered.diagnostics)
+    output.finish({"ok": ok, "rows": [row.as_data() for row in rows]}, _text(rows), lowered.diagnostics)
     if not ok:
         raise click.exceptions.Exit(1)
+
+
+def _text(rows: list[table.Row]) -> str:
+    def cells(row: table.Row) -> tuple[object, ...]:
+        how = "" if row.home != "heap" else "pinned" if row.pinned else "placed"
+        return ("" if row.offset is None else row.offset, row.size, row.name, row.home, how, row.note)
+
+    return tables.table(">><<<<", ("offset", "size", "object", "home", "", "why"), map(cells, rows))

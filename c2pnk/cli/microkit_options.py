@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from ipaddress import IPv4Address
-from pathlib import Path
 
 import click
 
+from c2pnk.cli.options import PATH
 from c2pnk.toolchain import microkit
 
-sdk_option = click.option(
-    "--sdk", type=click.Path(path_type=Path), envvar="MICROKIT_SDK", show_envvar=True, help="The Microkit SDK."
-)
+sdk_option = click.option("--sdk", type=PATH, envvar="MICROKIT_SDK", show_envvar=True, help="The Microkit SDK.")
 
 
 def config_option(default: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

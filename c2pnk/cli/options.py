@@ -59,21 +59,25 @@ def _triple(_context: click.Context, _parameter: click.Parameter, value: str | N
     return None if chosen == target.host() else f"{chosen.architecture}-none-elf"
 
 
-_PATH = click.Path(path_type=Path)
+PATH = click.Path(path_type=Path)
+strict_option = click.option("--strict", is_flag=True, help="Fail if a function cannot be translated.")
+stack_size_option = click.option(
+    "--stack-size", type=click.IntRange(1, 1 << 30), metavar="BYTES", help="The stack for recursion."
+)
 _OPTIONS = (
-    click.argument("files", nargs=-1, type=_PATH, metavar="FILE.c..."),
+    click.argument("files", nargs=-1, type=PATH, metavar="FILE.c..."),
     click.option("-I", "includes", multiple=True, metavar="DIR", help="Search DIR for headers."),
     click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro."),
     click.option("-U", "undefines", multiple=True, metavar="NAME", help="Undefine a macro."),
     click.option("-std", "standard", metavar="STANDARD", help="The C standard, as clang names it."),
     click.option("--target", "triple", callback=_triple, help="aarch64, riscv64, x86_64 or a triple [default: host]."),
-    click.option("-p", "database", type=_PATH, help="Take each file's flags from this compile_commands.json."),
-    click.option("--annotations", multiple=True, type=_PATH, help="A TOML file of annotations."),
+    click.option("-p", "database", type=PATH, help="Take each file's flags from this compile_commands.json."),
+    click.option("--annotations", multiple=True, type=PATH, help="A TOML file of annotations."),
     click.option("--name", help="The component's name [default: the first file's stem]."),
-    click.option("--strict", is_flag=True, help="Fail if a function cannot be translated."),
+    strict_option,
     click.option("--keep-in-c", multiple=True, metavar="FUNCTION", help="Leave this function in C."),
     click.option("--only", multiple=True, metavar="FUNCTION", help="Translate just the functions named."),
-    click.option("--stack-size", type=click.IntRange(1, 1 << 30), metavar="BYTES", help="The stack for recursion."),
+    stack_size_option,
 )
 
 

@@ -10,6 +10,7 @@ import click
 
 from c2pnk.cli.warning_options import adjusted, warning_option
 from c2pnk.diagnostics import Diagnostic, Location, stop_on_errors
+from c2pnk.text import printable
 
 _COLOURS = {"error": "red", "warning": "magenta", "remark": "cyan"}
 _FORMAT = "c2pnk.format"
@@ -89,8 +90,7 @@ def as_text(diagnostic: Diagnostic) -> str:
 
 
 def _printable(text: str) -> str:
-    """Text from the input must not steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+    return "\n".join(map(printable, text.split("\n")))
 
 
 def _excerpt(location: Location | None) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from c2pnk import pipeline
-from c2pnk.corpus import bundled_components
+from c2pnk.corpus.components import bundled_components
 from c2pnk.diagnostics import Diagnostic
 from c2pnk.echo_server import programs, system
 from c2pnk.frozen import frozen

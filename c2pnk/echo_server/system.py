@@ -7,9 +7,8 @@ the same number, so each is stated once.
 import itertools
 from ipaddress import IPv4Address
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from c2pnk.frozen import frozen
+from c2pnk.templates import render
 
 DEFAULT_MAC = "02:c2:9e:00:00:01"  # locally administered
 
@@ -96,12 +95,4 @@ def configuration(identity: Identity) -> str:
 
 
 def _render(template: str, **values: object) -> str:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["hex"] = hex
-    return environment.get_template(template).render(regions=_regions(), links=_LINKS, irq_channel=0, **values)
+    return render(__package__, template, regions=_regions(), links=_LINKS, irq_channel=0, **values)

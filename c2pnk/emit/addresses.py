@@ -8,6 +8,7 @@ that would draw a warning goes through `as_address`, which is inlined and costs 
 from dataclasses import replace
 from enum import IntEnum
 
+from c2pnk.analysis.homes import Homes
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (
     Address,
@@ -25,7 +26,6 @@ from c2pnk.ir.nodes import (
     Wrap,
 )
 from c2pnk.ir.symbols import Definition
-from c2pnk.layout.homes import Homes
 
 
 class _From(IntEnum):

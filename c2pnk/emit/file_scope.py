@@ -1,12 +1,12 @@
 """The names at the top level of a Pancake file: constants, heap offsets, globals, functions and foreign calls."""
 
+from c2pnk.analysis.homes import Homes
 from c2pnk.emit import support
 from c2pnk.emit.names import Names
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Const, Foreign, Routine
 from c2pnk.ir.symbols import Program, Wrapper
 from c2pnk.layout.heap import HeapMap
-from c2pnk.layout.homes import Homes
 
 TRUTH_VALUES = {("false", 0), ("true", 1)}  # Pancake has these already
 

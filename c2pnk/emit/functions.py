@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from c2pnk.emit import addresses, base_register, dead_variables, scopes, word_stores
+from c2pnk.emit import addresses, base_register, dead_variables, loop_scopes, scopes, word_stores
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.emit.names import Names
 from c2pnk.ir import build
@@ -36,7 +36,6 @@ from c2pnk.ir.nodes import (
 from c2pnk.ir.symbols import Definition, Function, Symbol
 from c2pnk.ir.types import BOOL, WORD_BYTES
 from c2pnk.lower.memory import is_aligned, is_plain_32, phase
-from c2pnk.optimise import live_ranges
 from c2pnk.pancake import tree
 
 _ZERO = tree.Number(0)
@@ -45,7 +44,7 @@ Tree = tuple[tree.Stmt, ...]
 
 def function(symbol: Function, definition: Definition, scope: FileScope, fast: bool) -> tree.Function:
     if fast:
-        definition = replace(definition, body=live_ranges.close_scopes(base_register.use(definition, scope)))
+        definition = replace(definition, body=loop_scopes.close(base_register.use(definition, scope)))
     declared = replace(definition, body=scopes.declare(definition))
     if fast:
         declared = replace(declared, body=dead_variables.release(declared))

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterator
 
-from c2pnk import rules
+from c2pnk.analysis.phases import runs_after_init
 from c2pnk.boundary.settle import Boundary
 from c2pnk.emit import residue
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.emit.names import Names
-from c2pnk.emit.rendering import render
 from c2pnk.frozen import frozen
 from c2pnk.ir import build, wrappers
 from c2pnk.ir.component import Component
@@ -17,6 +16,7 @@ from c2pnk.ir.symbols import Function, Object, Symbol
 from c2pnk.ir.types import WORD_BYTES, Void, is_aggregate
 from c2pnk.layout.stack import Sizes
 from c2pnk.lower.entries import mailbox_slots
+from c2pnk.templates import render
 
 
 @frozen
@@ -37,7 +37,7 @@ def write(component: Component, boundary: Boundary, scope: FileScope, sizes: Siz
     """`names` has the `heading`, the `heap`'s symbol, the `header`'s file name and the `glue`'s own."""
     glue = _Glue(component, boundary, scope, names["heap"])
     stubs = {
-        stub.original: render("entry.c.j2", **glue.entry(stub))
+        stub.original: render(__package__, "entry.c.j2", **glue.entry(stub))
         for stub in scope.functions
         if stub.is_entry and stub.original
     }
@@ -55,8 +55,8 @@ def write(component: Component, boundary: Boundary, scope: FileScope, sizes: Siz
     ]
     aliases = {c_name(component, item): item.pin for item in scope.homes.pinned if item in boundary.plan.inner}
     text = render(
-        "glue.c.j2", **names, units=units, sizes=sizes, align=scope.heap.align, data=glue.data(), aliases=aliases,
-        contents=dict(sorted(glue.heap_words())), exports=[n for f, n in scope.functions.items() if f.is_entry],
+        __package__, "glue.c.j2", **names, units=units, sizes=sizes, align=scope.heap.align, data=glue.data(),
+        aliases=aliases, contents=dict(sorted(glue.heap_words())),
     )  # fmt: skip
     lines = text.split("\n")
     own = json.dumps(names["glue"])
@@ -126,5 +126,5 @@ class _Glue:
             "result_is_aggregate": is_aggregate(signature.result),
             "mailbox": first,
             # libmicrokit has run the constructors by the time that it calls these.
-            "may_be_first": not (function.public and function.name in rules.EVENT_HANDLERS),
+            "may_be_first": not runs_after_init(function),
         }

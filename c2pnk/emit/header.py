@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from c2pnk.emit.glue import c_name
 from c2pnk.emit.names import Names
-from c2pnk.emit.rendering import render
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Object
 from c2pnk.ir.types import Array, Record, Type
 from c2pnk.layout.heap import HeapMap
 from c2pnk.layout.stack import Sizes
+from c2pnk.templates import render
 
 
 def write(component: Component, heap: HeapMap, sizes: Sizes, names: dict[str, str]) -> str:
@@ -20,7 +20,7 @@ def write(component: Component, heap: HeapMap, sizes: Sizes, names: dict[str, st
         for item, place in heap.placed.items()
         if isinstance(item, Object) and place.kind == "object" and item.kind != "local" and item.location
     ]
-    return render("layout.h.j2", **names, sizes=sizes, entries=entries)
+    return render(__package__, "layout.h.j2", **names, sizes=sizes, entries=entries)
 
 
 def _entry(component: Component, item: Object, offset: int, macro: str) -> dict[str, object]:

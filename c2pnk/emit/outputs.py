@@ -2,6 +2,7 @@
 
 import re
 
+from c2pnk.analysis.homes import Homes
 from c2pnk.boundary.settle import Boundary
 from c2pnk.diagnostics import Diagnostic
 from c2pnk.emit import glue, header, pancake, report, support
@@ -12,7 +13,6 @@ from c2pnk.ir.symbols import Program
 from c2pnk.ir.types import Promise
 from c2pnk.layout import stack
 from c2pnk.layout.heap import HeapMap
-from c2pnk.layout.homes import Homes
 from c2pnk.request import Request, Translation
 
 

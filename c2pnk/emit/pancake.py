@@ -1,7 +1,6 @@
 """The Pancake file."""
 
 from collections.abc import Iterator
-from pathlib import PurePath
 
 from c2pnk.emit import functions, support
 from c2pnk.emit.file_scope import FileScope
@@ -29,14 +28,10 @@ def write(program: Program, scope: FileScope, heading: str, fast: bool) -> str:
     return "\n".join(part for part in parts if part.strip())
 
 
-def _where(symbol: Symbol) -> str:
-    return f"({PurePath(symbol.location.file).name}:{symbol.location.line})" if symbol.location else ""
-
-
 def _comment(function: Function) -> list[tree.Comment]:
     if function.is_entry and function.original:
-        return [tree.Comment(f"C enters {function.original.name} here.  {_where(function)}")]
-    return [] if function.is_support else [tree.Comment(f"{function.comment}  {_where(function)}".strip())]
+        return [tree.Comment(f"C enters {function.original.name} here.  ({function.location.brief})")]
+    return [] if function.is_support else [tree.Comment(f"{function.comment}  ({function.location.brief})".strip())]
 
 
 def _defines(scope: FileScope, words: set[str]) -> Iterator[tree.Declaration]:

@@ -1,11 +1,10 @@
 """The report: what was translated, and what a proof must still trust."""
 
-from collections.abc import Iterator
-from pathlib import PurePath
 from typing import Any
 
 from c2pnk import rules
 from c2pnk.analysis.call_graph import reach
+from c2pnk.analysis.phases import runs_after_init
 from c2pnk.boundary.settle import Boundary
 from c2pnk.diagnostics import Diagnostic, Location
 from c2pnk.emit.file_scope import FileScope
@@ -22,11 +21,11 @@ Data = dict[str, Any]
 
 
 def _at(location: Location | None) -> str | None:
-    return f"{PurePath(location.file).name}:{location.line}" if location and location.line else None
+    return location.brief if location else None
 
 
 def functions(component: Component, boundary: Boundary) -> Data:
-    handlers: list[Symbol] = [f for f in component.functions if f.public and f.name in rules.EVENT_HANDLERS]
+    handlers: list[Symbol] = [*filter(runs_after_init, component.functions)]
     from_events = reach(handlers, lambda symbol: symbol.mentions)
     translated = [f for f in boundary.program.functions if not f.is_entry and not f.is_support]
     kept = [f for f in component.functions if f.defined and boundary.plan.keeps_text(f)]
@@ -82,24 +81,3 @@ def memory(component: Component, program: Program, scope: FileScope, sizes: Size
 
 def with_code(diagnostics: list[Diagnostic], code: str) -> list[Data]:
     return [{"at": _at(found.location), "text": found.text} for found in diagnostics if found.code == code]
-
-
-def summary(report: Data) -> Iterator[str]:
-    """A few lines for the terminal."""
-    found, memory_ = report["functions"], report["memory"]
-    yield (
-        f"{report['name']}: {len(found['translated'])} functions translated, {len(found['left_in_c'])} left in C; "
-        f"{report['lines']['c']} lines of C, {report['lines']['pancake']} of Pancake"
-    )
-    yield from (f"  left in C: {function['name']} ({function['reason']})" for function in found["left_in_c"])
-    lists = {
-        "also kept in C": [function["name"] for function in found["also_in_c"]],
-        "foreign calls": list(dict.fromkeys(call["callee"] or call["name"] for call in report["foreign_calls"])),
-        "promises": [f"{promise['subject']} ({promise['kind']})" for promise in report["promises"]],
-        "run-time address tests": [test["at"] or "generated code" for test in report["address_tests"]],
-    }
-    yield from (f"  {title}: {', '.join(items)}" for title, items in lists.items() if items)
-    bound = (
-        "no bound, as it is recursive" if memory_["stack_bound"] is None else f"at most {memory_['stack_bound']} used"
-    )
-    yield f"  heap: {memory_['heap_bytes']} bytes; stack: {memory_['stack_bytes']} bytes ({bound})"

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterable, Mapping
 
+from c2pnk.analysis.homes import Homes
 from c2pnk.boundary.plan import Plan
 from c2pnk.ir import residue
 from c2pnk.ir.residue import FunctionText, Inseparable, LocalHeader, Piece, VariableText
 from c2pnk.ir.symbols import Function
-from c2pnk.layout.homes import Homes
 
 # Stands for a #line directive that returns to the glue's own numbering.
 OWN_LINE = "#line c2pnk"

@@ -2,7 +2,7 @@
 
 import re
 
-from c2pnk.frontend import expressions, places
+from c2pnk.frontend import expressions, lvalues, places
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Place
@@ -57,7 +57,7 @@ def statement(cx: Context, node: Node) -> None:
         if "[" in constraint:
             raise Unsupported(node, "a matching constraint by name")
         if _MEMORY.fullmatch(constraint):
-            name = f"*(__typeof__({c_type}) *){passed(expressions.memory(cx, expressions.bare(cx, operand)).address)}"
+            name = f"*(__typeof__({c_type}) *){passed(lvalues.memory(cx, expressions.bare(cx, operand)).address)}"
         elif not is_scalar(type_):
             raise Unsupported(operand, "an assembly operand that is not an integer or a pointer")
         else:
@@ -69,7 +69,7 @@ def statement(cx: Context, node: Node) -> None:
                     continue
                 start = f" = ({c_type}){passed(value)}"
             else:
-                place = places.pinned_down(cx, expressions.place(cx, operand))
+                place = places.pinned_down(cx, lvalues.place(cx, operand))
                 if constraint.startswith("+"):
                     start = f" = ({c_type}){passed(places.read(cx, place))}"
                 after.append(f"c2pnk_out[{len(written)}] = (c2pnk_word){name};")

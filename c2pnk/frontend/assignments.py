@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from c2pnk.frontend import arithmetic, atomics, expressions, int128, places
+from c2pnk.frontend import arithmetic, atomics, expressions, int128, lvalues, places
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Node
 from c2pnk.frontend.places import Memory, Place
@@ -12,7 +12,7 @@ from c2pnk.ir.types import INT, Int, Int128, Opaque, Pointer, Type, as_int
 
 
 def _target_after(cx: Context, target: Node, value: Expr, type_: Type) -> tuple[Place, Expr]:
-    later, place = cx.apart(lambda: expressions.place(cx, target))
+    later, place = cx.apart(lambda: lvalues.place(cx, target))
     value = cx.before(value, later, type_)
     cx.emit(*later)
     return place, value
@@ -41,10 +41,10 @@ def assign_aggregate(cx: Context, node: Node) -> Memory:
     target, source = node.children
     if isinstance(type_ := cx.type_of(target), Opaque):
         raise Unsupported(node, type_.what)
-    value = expressions.memory(cx, source)
-    later, place = cx.apart(lambda: expressions.memory(cx, target))
+    value = lvalues.memory(cx, source)
+    later, place = cx.apart(lambda: lvalues.memory(cx, target))
     if later or place.volatile:
-        value = expressions.snapshot(cx, source, value)
+        value = lvalues.snapshot(cx, source, value)
     cx.emit(*later)
     place = replace(place, address=cx.once(place.address))
     places.copy(cx, place, value)
@@ -79,7 +79,7 @@ def _updated(node: Node, operator: str, old: Expr, operand: Expr, type_: Type, c
 
 def increment(cx: Context, node: Node, wanted: bool) -> Expr:
     operator, postfix = node.operator[1], node.operator.startswith("x")
-    place = expressions.place(cx, node.children[0])
+    place = lvalues.place(cx, node.children[0])
     type_ = cx.type_of(node.children[0])
     computed_in = type_ if isinstance(type_, Int) and type_.bits >= INT.bits else INT
     if isinstance(place, Memory) and place.atomic:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from c2pnk import rules
-from c2pnk.frontend import builtins, expressions, places
+from c2pnk.frontend import builtins, expressions, lvalues, places
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory, Place
@@ -50,7 +50,7 @@ def call(cx: Context, node: Node, wanted: bool = True, into: Expr | None = None)
     if isinstance(result_type, Opaque) or not isinstance(signature, Code):
         raise Unsupported(node, result_type.what if isinstance(result_type, Opaque) else "a call of this kind")
     if is_aggregate(result_type) and into is None:
-        into = expressions.scratch(cx, node, "unused").address
+        into = lvalues.scratch(cx, node, "unused").address
     hint = callee.name if isinstance(callee, Function) else "call"
     result = cx.variable(f"{hint}_result", result_type) if wanted and is_scalar(result_type) else None
     types = tuple(decayed(cx.type_of(operand)) for operand in operands)
@@ -78,19 +78,18 @@ def _arguments(cx: Context, pointer: Expr | None, operands: list[Node]) -> tuple
         # The callee copies an aggregate on entry, a word at a time, so it is given an aligned and private one.
         item, offset = build.direct(found.address) or (None, 0)
         if later or found.volatile or item is None or item.kind != "local" or offset % WORD_BYTES:
-            found = expressions.snapshot(cx, operands[index], found, "argument")
+            found = lvalues.snapshot(cx, operands[index], found, "argument")
         values.append(found.address)
     return pointer, tuple(values)
 
 
 def _argument(cx: Context, node: Node) -> Expr | Memory:
-    return expressions.memory(cx, node) if is_aggregate(cx.type_of(node)) else expressions.value(cx, node)
+    return lvalues.memory(cx, node) if is_aggregate(cx.type_of(node)) else expressions.value(cx, node)
 
 
 def bulk(cx: Context, node: Node, name: str, operands: list[Node], wanted: bool) -> Expr:
-    roles, result_type = rules.BULK[name]["roles"], cx.type_of(node)
+    writes, result_type = rules.writes(name), cx.type_of(node)
     arguments = arguments_of(cx, operands)
-    writes = roles.startswith("w")
     if wanted and writes:
         arguments = (cx.once(arguments[0]), *arguments[1:])
     result = None if writes else cx.variable(f"{name}_result", result_type)
@@ -103,7 +102,7 @@ def va_cursor(cx: Context, node: Node) -> Place:
     type_ = cx.type_of(node)
     if isinstance(type_, Pointer) and not isinstance(type_.pointee, Void):
         return Memory(cx.once(expressions.value(cx, node)), WORD, WORD_BYTES, node.location, "argument")
-    found = places.pinned_down(cx, expressions.place(cx, expressions.bare(cx, node)))
+    found = places.pinned_down(cx, lvalues.place(cx, expressions.bare(cx, node)))
     return found if isinstance(found, Var) else replace(found, type=WORD)
 
 

@@ -1,6 +1,6 @@
 """`&&`, `||` and `?:`. Pancake evaluates both sides, so a side that could fault or have an effect goes in an `if`."""
 
-from c2pnk.frontend import arithmetic, expressions, places
+from c2pnk.frontend import arithmetic, expressions, lvalues, places
 from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
@@ -12,7 +12,7 @@ from c2pnk.ir.types import BOOL, INT, Int128, Type, Void
 def test(cx: Context, node: Node) -> Expr:
     """A word that is not zero just when the condition holds."""
     if isinstance(cx.type_of(node), Int128):
-        return expressions.truth_of(cx, node)
+        return expressions.converted(cx, node, BOOL)
     return expressions.value(cx, node)
 
 
@@ -22,8 +22,8 @@ def _harmless(expr: Expr) -> bool:
         if isinstance(part, Binary) and part.operator in build.DIVISIONS and not build.value_of(part.right):
             return False
         if isinstance(part, Load):
-            item, offset = build.direct(part.address) or (None, 0)
-            if item is None or not item.defined or item.must_be_in_c or not 0 <= offset <= item.size - part.access.size:
+            place = build.direct(part.address)
+            if place is None or place[0].must_be_in_c or not build.cannot_fault(part):
                 return False
     return True
 
@@ -88,10 +88,10 @@ def choose(cx: Context, node: Node, type_: Type) -> Expr:
 
 def choose_aggregate(cx: Context, node: Node) -> Memory:
     first, yes, no = node.children
-    result = expressions.scratch(cx, node, "choice")
+    result = lvalues.scratch(cx, node, "choice")
 
     def arm(chosen: Node) -> Body:
-        return cx.body(lambda: places.copy(cx, result, expressions.memory(cx, chosen)))
+        return cx.body(lambda: places.copy(cx, result, lvalues.memory(cx, chosen)))
 
     condition = test(cx, first)
     cx.emit(If(condition, arm(yes), arm(no)))

@@ -1,26 +1,18 @@
-"""Expressions. Each becomes some statements, which go to the context, and then a pure value or a place."""
+"""Scalar expressions. Each becomes some statements, which go to the context, and then a pure value."""
 
-from dataclasses import replace
-from math import gcd
-
-from c2pnk.frontend import arithmetic, assignments, atomics, calls, conditions, initialisers, int128, places, statements
+from c2pnk.frontend import arithmetic, assignments, atomics, calls, conditions, int128, lvalues, places, statements
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
-from c2pnk.frontend.places import Memory, Place
 from c2pnk.frontend.types import FLOATING_POINT, VARIABLE_LENGTH, varies
 from c2pnk.ir import build
-from c2pnk.ir.nodes import CodeAddress, Const, Expr, Var
-from c2pnk.ir.symbols import Function, Object
+from c2pnk.ir.nodes import CodeAddress, Const, Expr
 from c2pnk.ir.types import (
-    BOOL,
     Array,
     Code,
-    Field,
     Int,
     Int128,
     Opaque,
     Pointer,
-    Record,
     Type,
     Void,
     as_int,
@@ -38,7 +30,7 @@ def value(cx: Context, node: Node) -> Expr:
     if isinstance(type_, Opaque):
         raise Unsupported(node, type_.what)
     if isinstance(type_, Array):
-        return memory(cx, node).address
+        return lvalues.memory(cx, node).address
     if is_aggregate(type_):
         raise Unsupported(node, "an aggregate where a scalar is needed")
     if node.kind in _NAMEABLE and not cx.naming_constant and (name := cx.unit.constant_name(node)):
@@ -53,7 +45,7 @@ def value(cx: Context, node: Node) -> Expr:
 def converted(cx: Context, node: Node, target: Type) -> Expr:
     source = cx.type_of(node)
     if isinstance(source, Int128):
-        return int128.narrow(cx, memory(cx, node), target)
+        return int128.narrow(cx, lvalues.memory(cx, node), target)
     if isinstance(source, Opaque) and source.what == FLOATING_POINT:
         raise Unsupported(node, FLOATING_POINT)
     return arithmetic.convert(value(cx, node), source, target)
@@ -75,7 +67,7 @@ def _value(cx: Context, node: Node, type_: Type) -> Expr:
         case Kind.SIZEOF:
             return _size(cx, node, type_)
         case Kind.MEMBER | Kind.SUBSCRIPT | Kind.COMPOUND_LITERAL:
-            return places.read(cx, place(cx, node))
+            return places.read(cx, lvalues.place(cx, node))
         case Kind.UNARY:
             return _unary(cx, node, type_)
         case Kind.BINARY:
@@ -162,7 +154,7 @@ def _name(cx: Context, node: Node, type_: Type) -> Expr:
         return CodeAddress(cx.symbols.function(cx.unit, declaration))
     if cx.function is None and cx.types.of(node).const and isinstance(type_, Int):
         return _constant(node, type_, "a variable in a static initialiser")
-    return places.read(cx, place(cx, node))
+    return places.read(cx, lvalues.place(cx, node))
 
 
 def _unary(cx: Context, node: Node, type_: Type) -> Expr:
@@ -171,11 +163,11 @@ def _unary(cx: Context, node: Node, type_: Type) -> Expr:
         case "*" if isinstance(type_, Code | Void):
             return value(cx, operand)
         case "*":
-            return places.read(cx, place(cx, node))
+            return places.read(cx, lvalues.place(cx, node))
         case "&" if isinstance(cx.type_of(operand), Code):
             return value(cx, operand)
         case "&":
-            return memory(cx, operand).address
+            return lvalues.memory(cx, operand).address
         case "+":
             return value(cx, operand)
         case "-":
@@ -258,9 +250,9 @@ def effect(cx: Context, node: Node) -> None:
     elif kind == Kind.CALL:
         calls.call(cx, node, wanted=False)
     elif is_aggregate(type_):
-        source = memory(cx, node)
+        source = lvalues.memory(cx, node)
         if source.volatile and node.is_implicit:
-            places.copy(cx, scratch(cx, node, "unused"), source)
+            places.copy(cx, lvalues.scratch(cx, node, "unused"), source)
     elif isinstance(type_, Opaque):
         raise Unsupported(node, type_.what)
     elif operator == "=":
@@ -271,148 +263,3 @@ def effect(cx: Context, node: Node) -> None:
         assignments.increment(cx, node, wanted=False)
     else:
         value(cx, node)
-
-
-def scratch(cx: Context, node: Node, name: str, type_: Type | None = None) -> Memory:
-    return places.whole(cx.scratch(name, type_ or cx.type_of(node), node), node.location)
-
-
-def snapshot(cx: Context, node: Node, source: Memory, name: str = "copy") -> Memory:
-    target = scratch(cx, node, name, source.type)
-    places.copy(cx, target, source)
-    return target
-
-
-def memory(cx: Context, node: Node) -> Memory:
-    found = place(cx, node)
-    if isinstance(found, Var):
-        raise Unsupported(node, "the address of a value that has none")
-    return found
-
-
-def place(cx: Context, node: Node) -> Place:
-    """Where an lvalue is, or where the value of an aggregate expression has been put."""
-    if (inner := stands_for(cx, node)) is not None:
-        return place(cx, inner)
-    qualified = cx.types.of(node)
-    match node.kind:
-        case Kind.NAME:
-            found = cx.locals.get(node.referenced.identity) or _global(cx, node)
-            if isinstance(found, Var):
-                return found
-            result = replace(places.whole(found, node.location), type=qualified.type)
-        case Kind.STRING:
-            return places.whole(cx.symbols.string(node, qualified.type), node.location)
-        case Kind.COMPOUND_LITERAL:
-            result = initialisers.compound_literal(cx, node)
-        case Kind.MEMBER:
-            result = _member(cx, node)
-        case Kind.SUBSCRIPT:
-            result = _element(cx, node)
-        case Kind.UNARY if node.operator == "*":
-            result = _pointee(cx, node, value(cx, node.children[0]), node.children[0])
-        case _:
-            return _temporary(cx, node, qualified.type)
-    if qualified.volatile or qualified.atomic:
-        return replace(result, volatile=qualified.volatile, atomic=qualified.atomic)
-    return result
-
-
-def _global(cx: Context, node: Node) -> Object:
-    found = cx.symbols.symbol(cx.unit, node.referenced)
-    if isinstance(found, Function) or (fault := cx.symbols.unreachable.get(found)):
-        raise Unsupported(node, "a function as an lvalue" if isinstance(found, Function) else str(fault))
-    return found
-
-
-def _pointee(cx: Context, node: Node, address: Expr, pointer: Node) -> Memory:
-    qualified = cx.types.of(node)
-    return Memory(address, qualified.type, qualified.align, node.location, _hint(cx, pointer))
-
-
-def _hint(cx: Context, node: Node) -> str:
-    node = bare(cx, node)
-    return f"{node.spelling}_value" if node.kind in (Kind.NAME, Kind.MEMBER) else "value"
-
-
-def _element(cx: Context, node: Node) -> Memory:
-    first, second = node.children
-    left, right = pair(cx, first, second) if not _is_array(cx, first) else (None, None)
-    if left is not None and right is not None:
-        if not isinstance(cx.type_of(first), Pointer):
-            first, left, right = second, right, left
-        return _pointee(cx, node, arithmetic.step("+", left, right, element_of(node, cx.type_of(first))), first)
-    # An array in a packed struct is less aligned than a pointer to its element would be.
-    array, element = memory(cx, bare(cx, first)), element_of(node, cx.type_of(first))
-    later, index = cx.apart(lambda: value(cx, second))
-    base = cx.before(array.address, later)
-    cx.emit(*later)
-    fixed = build.value_of(index)
-    align = gcd(array.align, element.size * (1 if fixed is None else fixed))
-    address = arithmetic.step("+", base, index, element)
-    return replace(array, address=address, type=element, align=align, location=node.location)
-
-
-def _is_array(cx: Context, node: Node) -> bool:
-    return isinstance(cx.type_of(bare(cx, node)), Array)
-
-
-def path_to(record: Record, name: str) -> list[tuple[Record, Field]]:
-    """The way to a member, through any anonymous structs and unions; empty if there is none."""
-    for member in record.fields:
-        if member.name == name:
-            return [(record, member)]
-        if not member.name and isinstance(member.type, Record) and (rest := path_to(member.type, name)):
-            return [(record, member), *rest]
-    return []
-
-
-def _member(cx: Context, node: Node) -> Memory:
-    operand = node.operands[0]
-    while operand.kind == Kind.MEMBER and not operand.spelling.isidentifier():
-        operand = operand.operands[0]
-    type_ = cx.type_of(operand)
-    if isinstance(type_, Pointer):
-        align = cx.types.qualified(operand.clang_type.get_canonical().get_pointee()).align
-        written = operand.clang_type.get_pointee()
-        align = min(align, cx.types.qualified(written).align) if written.spelling else align
-        base = Memory(value(cx, operand), type_.pointee, align, node.location)
-    else:
-        base = replace(memory(cx, operand), location=node.location)
-    path = path_to(base.type, node.spelling) if isinstance(base.type, Record) else []
-    if not path or (path[-1][1].bit_width and not isinstance(path[-1][1].type, Int)):
-        raise Unsupported(node, "a member of this kind")
-    for record, member in path:
-        base = places.member(base, record, member)
-    return base
-
-
-def _temporary(cx: Context, node: Node, type_: Type) -> Memory:
-    kind = node.kind
-    operator = node.operator if kind in (Kind.UNARY, Kind.BINARY) else ""
-    if (kind == Kind.CAST or node.is_implicit) and cx.type_of(node.operands[-1]) == type_:
-        return memory(cx, node.operands[-1])
-    if operator == ",":
-        effect(cx, node.children[0])
-        return memory(cx, node.children[1])
-    if operator == "=":
-        return assignments.assign_aggregate(cx, node)
-    if kind == Kind.STATEMENT_EXPRESSION:
-        return snapshot(cx, node, memory(cx, statements.all_but_value(cx, node)))
-    if kind == Kind.CALL and is_aggregate(type_):
-        result = scratch(cx, node, "result")
-        calls.call(cx, node, into=result.address)
-        return result
-    if kind == Kind.CONDITIONAL:
-        return conditions.choose_aggregate(cx, node)
-    if kind == Kind.UNEXPOSED and not node.is_implicit and node.first_token == "__builtin_va_arg":
-        return calls.next_argument(cx, node)
-    if kind == Kind.UNEXPOSED and len(node.children) == 1 and node.children[0].kind == Kind.STRING:
-        return memory(cx, node.children[0])  # __func__
-    if isinstance(type_, Int128):
-        return int128.compute(cx, node, type_)
-    raise Unsupported(node, type_.what if isinstance(type_, Opaque) else "an aggregate expression of this kind")
-
-
-def truth_of(cx: Context, node: Node) -> Expr:
-    return converted(cx, node, BOOL)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from c2pnk.frontend import calls, expressions, int128, literals, places
+from c2pnk.frontend import calls, expressions, int128, literals, lvalues, places
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
 from c2pnk.frozen import frozen
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Address, CodeAddress, Const, Expr, Origin
+from c2pnk.ir.nodes import Address, CodeAddress, Const, Expr
 from c2pnk.ir.symbols import Object
 from c2pnk.ir.types import (
     Array,
@@ -143,7 +143,7 @@ class _Resolver:
         head, *rest = designators
         type_ = levels[-1].whole.type
         if isinstance(type_, Record):
-            for step, (record, member) in enumerate(expressions.path_to(type_, head.spelling)):
+            for step, (record, member) in enumerate(lvalues.path_to(type_, head.spelling)):
                 if step:
                     levels.append(_Level(self.inner(levels[-1], item)))
                 levels[-1].index = next(i for i, f in enumerate(record.fields) if f is member)
@@ -213,7 +213,7 @@ def initialise(cx: Context, target: Memory, node: Node) -> None:
                 word = int.from_bytes(data[offset : offset + size], "little")
                 places.write(cx, place.part(offset, Int(size * 8, False)), build.const(word))
         elif not is_scalar(part.type):
-            places.copy(cx, place, expressions.memory(cx, item))
+            places.copy(cx, place, lvalues.memory(cx, item))
         elif repeats:  # a range designator evaluates its value once
             if item.identity not in values:
                 values[item.identity] = cx.keep(expressions.converted(cx, item, part.type), "value", part.type)
@@ -253,8 +253,7 @@ def _lay_out(cx: Context, whole: _Part, node: Node, data: bytearray, pointers: l
         elif isinstance(part.type, Int128):
             number = int128.constant(cx, item)
         else:
-            value = expressions.converted(cx, item, part.type)
-            value = walk.bottom_up(lambda e: e.operand if isinstance(e, Origin) else e)(value)
+            value = walk.without_origins(expressions.converted(cx, item, part.type))
             base, offset = build.split_offset(value)
             number = build.value_of(value) or 0
             if isinstance(base, Address | CodeAddress) and end - first == 64 and not first % 64:

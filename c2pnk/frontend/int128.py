@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from c2pnk.frontend import arithmetic, expressions, places
+from c2pnk.frontend import arithmetic, expressions, lvalues, places
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
@@ -18,7 +18,7 @@ _BY_SIGN = ("shift_right", "divide", "remainder", "compare")
 
 
 def widen(cx: Context, node: Node, value: Expr, source: Type, type_: Int128) -> Memory:
-    result = expressions.scratch(cx, node, "wide", type_)
+    result = lvalues.scratch(cx, node, "wide", type_)
     value = cx.once(value)
     places.write(cx, result.part(0, WORD), value)
     places.write(
@@ -39,7 +39,7 @@ def _operand(cx: Context, node: Node, type_: Int128) -> Memory:
     """A private copy, which later side effects cannot change."""
     source = cx.type_of(node)
     if isinstance(source, Int128):
-        return replace(expressions.snapshot(cx, node, expressions.memory(cx, node), "wide"), type=type_)
+        return replace(lvalues.snapshot(cx, node, lvalues.memory(cx, node), "wide"), type=type_)
     return widen(cx, node, expressions.value(cx, node), source, type_)
 
 
@@ -50,7 +50,7 @@ def _call(cx: Context, node: Node, name: str, type_: Int128, result: Var | None,
 
 
 def _apply(cx: Context, node: Node, operator: str, left: Memory, right: Memory, type_: Int128) -> Memory:
-    result = expressions.scratch(cx, node, "wide", type_)
+    result = lvalues.scratch(cx, node, "wide", type_)
     _call(cx, node, _OPERATIONS[operator], type_, None, result, left, right)
     return result
 
@@ -83,9 +83,9 @@ def compute(cx: Context, node: Node, type_: Int128) -> Memory:
 
 
 def _update(cx: Context, node: Node, operator: str, operand: Memory, type_: Int128) -> tuple[Memory, Memory]:
-    target = expressions.memory(cx, node.children[0])
+    target = lvalues.memory(cx, node.children[0])
     target = replace(target, address=cx.once(target.address))
-    old = expressions.snapshot(cx, node, target, "wide")
+    old = lvalues.snapshot(cx, node, target, "wide")
     new = _apply(cx, node, operator, old, operand, type_)
     places.copy(cx, target, new)
     return old, new
@@ -131,7 +131,7 @@ def update_narrow(cx: Context, node: Node) -> Expr:
     if not isinstance(wide, Int128) or type_ != as_int(type_) or not is_scalar(type_) or cx.types.of(target).atomic:
         raise Unsupported(node, "this operation on 128-bit integers")
     operand = _operand(cx, source, wide)
-    place = places.pinned_down(cx, expressions.place(cx, target))
+    place = places.pinned_down(cx, lvalues.place(cx, target))
     old = widen(cx, node, places.read(cx, place), type_, wide)
     result = narrow(cx, _apply(cx, node, node.operator[:-1], old, operand, wide), type_)
     result = cx.keep(build.wrap(result, places.value_type(place)), "value", type_)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from c2pnk import annotation_file, rules, target
-from c2pnk.annotation_file import Annotation, Annotations, suggestion
+from c2pnk.annotation_file import Annotation, Annotations
 from c2pnk.diagnostics import Diagnostic, InputError, Location, error
 from c2pnk.frontend import flags, marks, residue
 from c2pnk.frontend.libclang import Kind, Node
@@ -12,6 +12,7 @@ from c2pnk.frontend.unit import Unit
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Function, Object, Symbol
 from c2pnk.request import Request
+from c2pnk.text import suggestion
 
 _OPTION = Location("<command line>")
 

@@ -1,4 +1,4 @@
-"""Lvalues: reading, writing and copying them. Volatile accesses and bit-fields are dealt with here."""
+"""Reading, writing and copying places. Volatile accesses and bit-fields are dealt with here."""
 
 from dataclasses import replace
 from math import gcd

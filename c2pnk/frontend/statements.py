@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from c2pnk.frontend import assembly, conditions, expressions, initialisers, marks, places, switch
+from c2pnk.frontend import assembly, conditions, expressions, initialisers, lvalues, marks, places, switch
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.types import VARIABLE_LENGTH, decayed, name_anonymous, varies
@@ -132,7 +132,7 @@ def _return(cx: Context, node: Node) -> None:
         cx.emit(Return(build.ZERO if is_scalar(type_) else None))
     elif cx.result_pointer is not None:
         target = places.Memory(cx.result_pointer, type_, 8, node.location)
-        places.copy(cx, target, expressions.memory(cx, node.children[0]))
+        places.copy(cx, target, lvalues.memory(cx, node.children[0]))
         cx.emit(Return())
     elif isinstance(type_, Void):
         expressions.effect(cx, node.children[0])

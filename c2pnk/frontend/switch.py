@@ -1,6 +1,6 @@
 """`switch`, as tests that jump to labels. A case that nothing falls into or out of is put right under its test."""
 
-from c2pnk.frontend import expressions, places, statements
+from c2pnk.frontend import expressions, lvalues, places, statements
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.ir import build, walk
@@ -40,7 +40,7 @@ def _narrowed(cx: Context, selector: Node, cases: list[Node]) -> tuple[Expr, Exp
         too_large = isinstance(type_, Int128) or (type_ == WORD and build.signed(expressions.constant_bits(label)) < 0)
         if too_large or len(case.children) > 2:
             raise Unsupported(case, "a case of a 128-bit switch that is not one small number")
-    wide = expressions.snapshot(cx, selector, expressions.memory(cx, selector), "selector")
+    wide = lvalues.snapshot(cx, selector, lvalues.memory(cx, selector), "selector")
     low, high = (cx.keep(places.read(cx, wide.part(offset, LONG)), "selector", LONG) for offset in (0, 8))
     return low, build.binary("==", high, build.binary(">>", low, Const(63)))
 

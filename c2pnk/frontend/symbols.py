@@ -14,7 +14,7 @@ from c2pnk.frontend.flags import Flags
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.types import Types, file_scope_spelling, is_va_list, name_anonymous
 from c2pnk.frontend.unit import Unit, comment_text
-from c2pnk.ir.symbols import Definition, Function, Object, Symbol
+from c2pnk.ir.symbols import Definition, Function, Object, Symbol, working_on
 from c2pnk.ir.types import Array, Code, Promise, Type
 from c2pnk.resources import RULES
 
@@ -153,7 +153,6 @@ class Symbols:
             function.parameter_names = tuple(argument.spelling for argument in arguments)
             function.header = _header(node)
             function.must_be_in_c = next((why for name, why in _FUNCTIONS_IN_C.items() if name in attributes), "")
-            function.runs_unseen = bool(function.must_be_in_c)
         self.all.append(function)
         return function
 
@@ -223,10 +222,11 @@ class Symbols:
             symbol.mentions = self.mentioned_in(unit, node)
             cx = Context(self, unit, self.types[unit], symbol if isinstance(symbol, Function) else None)
             try:
-                if isinstance(symbol, Function) and symbol.defined:
-                    self.definitions[symbol] = functions.define(cx, node)
-                elif isinstance(symbol, Object) and (source := node.initialiser) is not None:
-                    initialisers.initialise_static(cx, symbol, source)
+                with working_on(symbol):
+                    if isinstance(symbol, Function) and symbol.defined:
+                        self.definitions[symbol] = functions.define(cx, node)
+                    elif isinstance(symbol, Object) and (source := node.initialiser) is not None:
+                        initialisers.initialise_static(cx, symbol, source)
             except Unsupported as failure:
                 if isinstance(symbol, Object):
                     symbol.must_be_in_c = symbol.must_be_in_c or f"its initialiser uses {failure.what}"
@@ -234,9 +234,6 @@ class Symbols:
                     text = f"it uses {failure.what}"
                     symbol.failure = Diagnostic("warning", failure.code, text, failure.location)
                     symbol.has_statics = False
-            except Exception as fault:
-                fault.add_note(f"while translating {symbol.name} at {symbol.location}")
-                raise
 
     def mentioned_in(self, unit: Unit, node: Node) -> list[Symbol]:
         """The functions and globals that a declaration's C text needs."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from c2pnk.harness.bits import signed
 from c2pnk.harness.emulator.image import Image, Routine
 
 KINDS = ("memory", "stack", "move", "constant", "arithmetic", "branch", "barrier", "system")
@@ -51,17 +52,12 @@ def kind_of(word: int, in_cake: bool) -> str:
     return next((kind for mask, bits, kind in _ENCODINGS if word & mask == bits), "arithmetic")
 
 
-def _signed(value: int, width: int) -> int:
-    value &= (1 << width) - 1
-    return value - (value >> width - 1 << width)
-
-
 def _mentioned(code: dict[int, int]) -> Iterator[int]:
     for address, word in code.items():
         for mask, bits, position, width in _BRANCHES:
             if word & mask == bits:
-                yield address + 4 * _signed(word >> position, width)
-        offset = _signed((word >> 5 & 0x7FFFF) << 2 | word >> 29 & 3, 21)
+                yield address + 4 * signed(word >> position, width)
+        offset = signed((word >> 5 & 0x7FFFF) << 2 | word >> 29 & 3, 21)
         following = code.get(address + 4, 0)
         if word & 0x9F000000 == 0x10000000:  # adr
             yield address + offset

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from c2pnk import resources, target
-from c2pnk.corpus import bundled_components, upstream_components
+from c2pnk import resources, rules, target
+from c2pnk.corpus.components import bundled_components, upstream_components
 from c2pnk.diagnostics import Diagnostic, Location, error
 from c2pnk.frozen import frozen
 from c2pnk.harness.aarch64 import KINDS, event_path, kind_of
@@ -27,7 +27,6 @@ BURSTS = (1, 32)
 PACKETS = 256  # once round a descriptor ring, so that its wrap counts once
 SCENARIOS = resources.CORPUS / "scenarios"
 
-_HANDLERS = ["notified", "protected", "fault"]
 _UPSTREAM = {
     "ethernet/imx": "ethernet",
     "network/virt_rx": "virt_rx",
@@ -75,7 +74,7 @@ class Side:
         return dict(sorted(totals.items(), key=lambda item: (-item[1], item[0])))
 
     def code(self) -> dict[str, int]:
-        return event_path(self.image, _HANDLERS)
+        return event_path(self.image, rules.EVENT_HANDLERS)
 
 
 @frozen

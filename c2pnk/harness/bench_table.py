@@ -1,13 +1,11 @@
 """Measurements as rows of figures, and as a chart."""
 
 from dataclasses import field
-from pathlib import Path
-
-import jinja2
 
 from c2pnk.frozen import frozen
 from c2pnk.harness.aarch64 import KINDS
 from c2pnk.harness.bench import BURSTS, Measurement
+from c2pnk.templates import render
 
 TOTAL = "total"
 
@@ -63,9 +61,4 @@ def chart(rows: list[Row]) -> str:
     for burst in BURSTS:
         group = [row for row in rows if row.burst == burst]
         panels.append((burst, group, _BAR_LENGTH / max(max(row.c, row.pancake) for row in group)))
-    loader = jinja2.FileSystemLoader(Path(__file__).parent / "templates")
-    environment = jinja2.Environment(
-        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-    )
-    environment.filters["printable"] = lambda text: "".join(c if c.isprintable() else "?" for c in text)
-    return environment.get_template("bench.svg.j2").render(panels=panels)
+    return render(__package__, "bench.svg.j2", panels=panels)

@@ -7,11 +7,10 @@ an entry point, and a library's weak default would then take that symbol's place
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
+from c2pnk import rules
+from c2pnk.analysis.call_graph import reach
 from c2pnk.frozen import frozen
 from c2pnk.intercept.symbols import Symbol, TrialLink
-
-# The event loop calls these, and never from within a call that the component makes.
-_ENTRY_POINTS = frozenset({"init", "notified", "protected", "fault", "main"})
 
 
 @frozen
@@ -34,9 +33,9 @@ def find(trial: TrialLink, our_files: Collection[str], defined: Mapping[str, Sym
     overridden = [name for name in needed if files(name) and files(name)[0] not in our_files]
     functions = [name for name in needed if defined[name].is_function and name not in overridden]
     callees = _files_called(trial, our_files)
-    called_back = {
-        name: caller for name in functions if name not in _ENTRY_POINTS for caller in files(name) if caller in callees
-    }
+    # The event loop calls the entry points, and never from within a call that the component makes.
+    others = [name for name in functions if name not in rules.ENTRY_POINTS]
+    called_back = {name: caller for name in others for caller in files(name) if caller in callees}
     exports = tuple(name for name in functions if name not in called_back)
     shared = tuple(name for name in needed if not defined[name].is_function)
     return Boundary(exports, shared, tuple(overridden), called_back)
@@ -44,14 +43,9 @@ def find(trial: TrialLink, our_files: Collection[str], defined: Mapping[str, Sym
 
 def _files_called(trial: TrialLink, our_files: Collection[str]) -> set[str]:
     """The other files in which code may run during a call that ours make."""
-    calls = defaultdict(set)
+    calls: dict[str, set[str]] = defaultdict(set)
     for name, (definer, *users) in trial.files.items():
         if name not in trial.data:
             for user in users:
                 calls[user].add(definer)
-    reached, waiting = set(our_files), list(our_files)
-    while waiting:
-        new = calls[waiting.pop()] - reached
-        reached |= new
-        waiting += new
-    return reached - set(our_files)
+    return reach(our_files, calls.__getitem__).keys() - set(our_files)

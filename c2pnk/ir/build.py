@@ -6,7 +6,7 @@ Constants with names are left unfolded, so that the output keeps the names; `val
 import operator
 from collections.abc import Callable
 
-from c2pnk.ir.nodes import Address, Binary, Const, Expr, Origin, Wrap
+from c2pnk.ir.nodes import Address, Binary, Const, Expr, Load, Origin, Wrap
 from c2pnk.ir.symbols import Object
 from c2pnk.ir.types import Int
 
@@ -158,6 +158,12 @@ def direct(address: Expr) -> tuple[Object, int] | None:
     """The object and offset, if the address is a fixed place in a named object."""
     base, offset = split_offset(address)
     return (base.object, offset) if isinstance(base, Address) else None
+
+
+def cannot_fault(load: Load) -> bool:
+    """Whether its address is fixed, and inside an object that the component defines."""
+    item, offset = direct(load.address) or (None, 0)
+    return item is not None and item.defined and 0 <= offset <= item.size - load.access.size
 
 
 def extract_bits(word: Expr, shift: int, bits: int) -> Expr:

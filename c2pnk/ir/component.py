@@ -4,8 +4,8 @@ from pathlib import Path
 
 from c2pnk.diagnostics import Diagnostic
 from c2pnk.frozen import frozen
-from c2pnk.ir.residue import UnitText
-from c2pnk.ir.symbols import Definition, Function, Object
+from c2pnk.ir.residue import Inseparable, UnitText, flatten
+from c2pnk.ir.symbols import Definition, Function, Object, Symbol
 from c2pnk.target import Target
 
 
@@ -22,3 +22,8 @@ class Component:
     lines: int
     files: tuple[Path, ...]  # every file that was read
     diagnostics: tuple[Diagnostic, ...]
+
+    def inseparable(self) -> set[Symbol]:
+        """The definitions that the glue cannot take out of the text."""
+        pieces = (piece for text in self.texts for piece in flatten(text.pieces))
+        return {symbol for piece in pieces if isinstance(piece, Inseparable) for symbol in piece.symbols}

@@ -1,4 +1,4 @@
-"""The IR as text, for tests and for whoever works on a pass."""
+"""The IR as text, for whoever works on a pass."""
 
 from collections.abc import Iterator
 

@@ -44,6 +44,10 @@ class Object:
         return bool(self.pins) or self.is_mailbox
 
     @property
+    def defined_at(self) -> str | None:
+        return self.location.brief if self.location else None
+
+    @property
     def pin(self) -> int | None:
         return self.pins[0][0] if self.pins else None
 
@@ -67,7 +71,6 @@ class Function:
     takes_va_list: bool = False
     address_taken: bool = False  # some C text names it without calling it
     must_be_in_c: str = ""  # the reason, if its declaration alone settles that
-    runs_unseen: bool = False  # C may call it though no source does, as with a constructor
     marked_ffi: Location | None = field(default=None, repr=False)
     marked_export: Location | None = field(default=None, repr=False)
     specs: list[str] = field(default_factory=list, repr=False)
@@ -121,10 +124,10 @@ class Program:
 
 
 @contextmanager
-def working_on(function: Function) -> Iterator[None]:
+def working_on(symbol: Symbol) -> Iterator[None]:
     """Lets the report of an internal error say where in the C it arose."""
     try:
         yield
     except Exception as fault:
-        fault.add_note(f"while translating {function.name} at {function.location}")
+        fault.add_note(f"while translating {symbol.name} at {symbol.location}")
         raise

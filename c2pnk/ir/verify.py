@@ -1,8 +1,9 @@
 """The rules that every pass keeps. With C2PNK_VERIFY set, as in the tests, they are checked between passes."""
 
 import os
+import sys
 
-from c2pnk.ir import build, walk
+from c2pnk.ir import build, printer, walk
 from c2pnk.ir.nodes import Block, Body, Call, Const, Continue, Exit, Goto, Label, Load, Loop, Mark, Var, Wrap
 from c2pnk.ir.symbols import Function, Program
 
@@ -55,6 +56,8 @@ def is_verifying() -> bool:
 
 
 def verified(program: Program) -> Program:
+    if os.environ.get("C2PNK_PRINT_IR"):
+        print(printer.show(program), file=sys.stderr)
     if is_verifying():
         verify(program)
     return program

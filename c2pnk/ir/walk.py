@@ -108,6 +108,10 @@ def substitute(values: Mapping[Var, Expr]) -> ExprMap:
     return bottom_up(lambda expr: values.get(expr, expr) if type(expr) is Var else expr)
 
 
+def without_origins(expr: Expr) -> Expr:
+    return rewrite(lambda part: part.operand if type(part) is Origin else part, expr)
+
+
 def operands(stmt: Stmt) -> tuple[Expr, ...]:
     """The expressions that a statement itself evaluates, without those of nested statements."""
     if type(stmt) is Assign:

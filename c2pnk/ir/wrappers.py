@@ -68,7 +68,7 @@ def for_pointer(types: Sequence[Type], result: Type, fixed: int | None, unit: in
 
 def for_bulk(name: str) -> Wrapper:
     roles = rules.BULK[name]["roles"]
-    result = VOID if roles.startswith("w") else LONG
+    result = VOID if rules.writes(name) else LONG
     code = call_code(f"__builtin_{name}", [WORD if role == "n" else Pointer(VOID) for role in roles], result)
     return Wrapper(name, code, "call", results=word_count(result))
 

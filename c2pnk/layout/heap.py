@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Literal
 
 from c2pnk.analysis import uses
+from c2pnk.analysis.homes import Homes
 from c2pnk.frozen import frozen
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Foreign
 from c2pnk.ir.symbols import Function, Object, Program, Symbol
 from c2pnk.ir.types import WORD, WORD_BYTES, Array, align_up
-from c2pnk.layout.homes import Homes
 
 RESERVED_BYTES = 40  # the compiler's proof keeps words 0 to 4
 _FIRST_TAG = 256  # clear of the small numbers that C uses as special function pointers

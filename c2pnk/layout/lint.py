@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 
 from c2pnk import limits
-from c2pnk.boundary.plan import inseparable
 from c2pnk.diagnostics import Diagnostic, Location
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Object
@@ -12,7 +11,7 @@ from c2pnk.layout.heap import RESERVED_BYTES, HeapMap
 
 def check(component: Component) -> Iterator[Diagnostic]:
     pinned = [item for item in component.objects if item.pins]
-    fixed_text = set(inseparable(component))
+    fixed_text = component.inseparable()
     for item in pinned:
         yield from _conflicts(item, item in fixed_text)
         yield from _place(item)

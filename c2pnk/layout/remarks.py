@@ -1,10 +1,10 @@
 """Where the output has to test an address at run time."""
 
+from c2pnk.analysis.homes import Homes
 from c2pnk.diagnostics import Diagnostic
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Bulk
 from c2pnk.ir.symbols import Program
-from c2pnk.layout.homes import Homes
 from c2pnk.lower import bulk
 
 

@@ -1,15 +1,14 @@
 """The memory map as rows: where each object lives, and why."""
 
 from dataclasses import asdict
-from pathlib import PurePath
 from typing import Any, Literal
 
+from c2pnk.analysis.homes import Homes
 from c2pnk.frozen import frozen
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Object, Program
 from c2pnk.layout import lint
 from c2pnk.layout.heap import RESERVED_BYTES, HeapMap, Placed
-from c2pnk.layout.homes import Homes
 
 _KINDS = {
     "global": "only Pancake uses it",
@@ -30,12 +29,12 @@ class Row:
     overlaps: tuple[str, ...] = ()
     at: str | None = None
 
+    @property
+    def note(self) -> str:
+        return f"OVERLAPS {', '.join(self.overlaps)}" if self.overlaps else self.why
+
     def as_data(self) -> dict[str, Any]:
         return {**asdict(self), "overlaps": list(self.overlaps)}
-
-
-def _at(item: Object) -> str | None:
-    return f"{PurePath(item.location.file).name}:{item.location.line}" if item.location else None
 
 
 def rows(component: Component, program: Program, heap: HeapMap, homes: Homes) -> list[Row]:
@@ -48,12 +47,13 @@ def rows(component: Component, program: Program, heap: HeapMap, homes: Homes) ->
             return Row(f"&{item.name}", "heap", place.offset, place.size, "holds an address in C")
         why = "PNK_HEAP" if item.pins else _KINDS[item.kind] if item.location else "the translator's own"
         others = tuple(other.name for one, other in clashes if one is item)
-        return Row(item.name, "heap", place.offset, place.size, why, bool(item.pins), others, _at(item))
+        return Row(item.name, "heap", place.offset, place.size, why, bool(item.pins), others, item.defined_at)
 
     found = [Row("(reserved)", "heap", 0, RESERVED_BYTES, "the compiler's proof reserves it")]
     found += [*map(on_heap, heap.placed.values()), *(Row("", "gap", offset, size) for offset, size in heap.gaps())]
     found.sort(key=lambda row: row.offset or 0)
     why = "a private scalar that nothing points at"
-    found += [Row(item.name, "pancake global", None, 8, why, at=_at(item)) for _, item in program.globals]
+    found += [Row(item.name, "pancake global", None, 8, why, at=item.defined_at) for _, item in program.globals]
     in_c = dict.fromkeys((*(item for item in component.objects if homes.in_c(item)), *heap.in_c))
-    return found + [Row(item.name, "C memory", None, item.size, homes.escaped[item], at=_at(item)) for item in in_c]
+    found += [Row(item.name, "C memory", None, item.size, homes.escaped[item], at=item.defined_at) for item in in_c]
+    return found

@@ -1,9 +1,9 @@
 """`memcpy` and its kin: the C library's if every operand is in C memory, otherwise a routine in Pancake."""
 
 from c2pnk import rules
+from c2pnk.analysis.homes import Homes, Space
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Body, Bulk, Foreign, Routine, Stmt
-from c2pnk.layout.homes import Homes, Space
 
 
 def spaces(stmt: Bulk, homes: Homes) -> list[Space]:

@@ -7,11 +7,11 @@ one on the heap, and one in C memory for the locals that C can reach.
 from dataclasses import dataclass, replace
 
 from c2pnk.analysis.call_graph import CallGraph
+from c2pnk.analysis.homes import Homes
 from c2pnk.ir import build, walk, wrappers
 from c2pnk.ir.nodes import Address, Assign, Body, Const, Expr, Foreign, If, Return, Stmt, Var
 from c2pnk.ir.symbols import Definition, Function, Object, Program, Symbol
 from c2pnk.ir.types import WORD, Array, align_up, words
-from c2pnk.layout.homes import Homes
 
 _OVERFLOW = wrappers.stop("frames_full", "stack overflow in a recursive function; raise --stack-size")
 

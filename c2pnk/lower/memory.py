@@ -6,10 +6,10 @@ tests the address.
 
 from dataclasses import replace
 
+from c2pnk.analysis.homes import Homes
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Access, Assign, Body, Const, Expr, Load, Read, Routine, Stmt, Store, Var
 from c2pnk.ir.types import WORD_BYTES, Int
-from c2pnk.layout.homes import Homes
 
 
 def phase(access: Access) -> int | None:

@@ -6,24 +6,17 @@ only ever holds one value becomes that constant.
 
 from collections import defaultdict
 
-from c2pnk.analysis.uses import pointed_at_by_data
+from c2pnk.analysis.homes import Homes
+from c2pnk.analysis.regions import regions
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Access, Address, Assign, Binary, Body, Const, Expr, Load, Stmt, Store, Target, Var
 from c2pnk.ir.symbols import Object, Program
 from c2pnk.ir.types import WORD, WORD_BYTES
-from c2pnk.layout.homes import Homes
-from c2pnk.optimise import scalars
-from c2pnk.promises.regions import regions
+from c2pnk.lower import scalars
 
 
 def split(program: Program, homes: Homes) -> Program:
-    in_data = pointed_at_by_data(program, homes)
-
-    def wanted(item: Object) -> bool:
-        private = item.kind != "local" and not (item.open_to_c or homes.in_c(item) or item in in_data)
-        return private and all(build.value_of(value) is not None for *_, value in item.initial)
-
-    found = scalars.fixed_cells(program.statements(), wanted)
+    found = scalars.private_cells(program, homes)
     variables = {item: {cell: scalars.variable_for(item, cell) for cell in cells} for item, cells in found.items()}
     places = {var: _place(item, cell, var) for item, cells in variables.items() for cell, var in cells.items()}
     program = program.rewrite(lambda body: scalars.replace_cells(body, variables))

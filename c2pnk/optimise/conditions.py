@@ -2,7 +2,7 @@
 
 from c2pnk.analysis import ranges
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Assign, Binary, Block, Body, Const, Continue, Exit, Expr, If, Label, Loop, Return, Stmt, Var
+from c2pnk.ir.nodes import Assign, Binary, Block, Body, Const, Continue, Exit, Expr, If, Label, Stmt, Var
 from c2pnk.ir.types import BOOL
 from c2pnk.optimise.forward import Facts, Forward
 
@@ -61,37 +61,3 @@ def _interval(first: Expr, second: Expr, known: ranges.Known) -> Expr | None:
             return None
         low, high = ranges.narrowed(test.operator, (low, high), (number, number))
     return Binary("<=+", build.add(first.left, -low), build.const(high - low)) if low <= high else None
-
-
-def lay_out(body: Body) -> Body:
-    """cake tests `if x` directly, but loads the zero of `x == 0`. The first arm is an instruction quicker than the
-    second, so it gets the likelier case."""
-
-    def statement(stmt: Stmt) -> Body:
-        if isinstance(stmt, Loop):
-            return (Loop(stmt.label, _straight_back(stmt.body, Continue(stmt.label), False)),)
-        if not isinstance(stmt, If) or not isinstance(test := stmt.condition, Binary) or test.operator != "==":
-            return (stmt,)
-        if test.right == build.ZERO or (not stmt.otherwise and walk.falls_through(stmt.then)):
-            return (If(build.negate(test), stmt.otherwise, stmt.then),)
-        return (stmt,)
-
-    return _straight_out(walk.expand(body, statement))
-
-
-def _straight_out(body: Body) -> Body:
-    """An arm at the end of a function returns there, rather than jumping to a return."""
-    match body:
-        case (*before, If(test, then, otherwise), Return(None | Const()) as end):
-            arms = (_straight_out((*arm, end)) if walk.falls_through(arm) else arm for arm in (then, otherwise))
-            return (*before, If(test, *arms))
-    return body
-
-
-def _straight_back(body: Body, again: Continue, jumps_to_end: bool) -> Body:
-    """An arm at the end of a loop would jump to that end, only to jump again from there."""
-    if body and isinstance(last := body[-1], If):
-        then = _straight_back(last.then, again, jumps_to_end) if last.then else ()
-        otherwise = _straight_back(last.otherwise, again, jumps_to_end or bool(then)) if last.otherwise else ()
-        body = (*body[:-1], If(last.condition, then, otherwise))
-    return (*body, again) if jumps_to_end and walk.falls_through(body) else body

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from c2pnk.analysis import ranges
 from c2pnk.analysis.effects import is_frozen
+from c2pnk.analysis.homes import Homes
+from c2pnk.analysis.phases import init_stub
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Access, Address, Binary, Body, Const, Expr, Load, Return, Store, Target, Wrap
 from c2pnk.ir.symbols import Definition, Function, Object, Program
 from c2pnk.ir.types import WORD, WORD_BYTES
-from c2pnk.layout.homes import Homes
-from c2pnk.promises.static import init_stub
 
 
 def make(program: Program, homes: Homes) -> Program:
@@ -31,7 +31,7 @@ def make(program: Program, homes: Homes) -> Program:
         return Load(expr.address, replace(expr.access, promises=())) if isinstance(expr, Load) else expr
 
     def fill(function: Function, definition: Definition) -> Body:
-        stores = [Store(to.address, walk.bottom_up(thawed)(value), to.access) for value, to in copies.items()]
+        stores = [Store(to.address, walk.rewrite(thawed, value), to.access) for value, to in copies.items()]
         return walk.replace_jumps(definition.body, {Return(): (*stores, Return())} if function is init else {})
 
     return program.rewrite(lambda body: walk.map_expressions(body, change)).rewrite_each(fill) if init else program
@@ -73,7 +73,7 @@ def _first_value(expr: Expr, homes: Homes) -> int | None:
         value = 0 if homes.in_c(place[0]) else build.initial_value(*place, part.access.size)
         return part if value is None else Const(value)
 
-    return build.value_of(walk.bottom_up(initial)(expr))
+    return build.value_of(walk.rewrite(initial, expr))
 
 
 def _cell(expr: Expr, first: int) -> Load:

@@ -5,14 +5,12 @@ In a loop with calls, a value that is kept must be saved and restored round each
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 from c2pnk.analysis import costs
 from c2pnk.analysis.effects import Effects
 from c2pnk.analysis.liveness import Liveness
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Assign, Binary, Body, Const, Expr, If, Load, Loop, Stmt, Var
-from c2pnk.ir.symbols import Definition
+from c2pnk.ir.nodes import Assign, Body, Expr, If, Load, Loop, Stmt, Var
 from c2pnk.ir.types import WORD
 
 _MOST = 8  # values for one loop, to stay within the registers
@@ -23,41 +21,6 @@ def run(body: Body, effects: Effects) -> Body:
     loops = (stmt for stmt in walk.statements(body) if isinstance(stmt, Loop))
     carried = {loop.label: {var for var in walk.assigned(loop.body) if live.before(loop, var)} for loop in loops}
     return walk.expand(body, lambda s: _loop(s, carried[s.label], effects) if isinstance(s, Loop) else (s,))
-
-
-def masks(definition: Definition) -> Body:
-    """A size that a loop only ever uses as `x & (size - 1)` is kept as that mask."""
-    body = definition.body
-    if not walk.has_loop(body):
-        return body
-    parts, given = walk.expressions(body), walk.values_given(definition)
-    uses = Counter(part for part in parts if isinstance(part, Var))
-    uses.subtract(var for part in parts if (var := _masking_size(part)))
-    found: dict[Var, Var] = {}
-    for loop in (stmt for stmt in walk.statements(body) if isinstance(stmt, Loop)):
-        changed = walk.assigned(loop.body)
-        for var in filter(None, map(_masking_size, walk.expressions(loop.body))):
-            if not (uses[var] or None in given[var] or var in changed or var.is_global):
-                found[var] = Var(f"{var.name}_mask")
-
-    def use(expr: Expr) -> Expr:
-        var = _masking_size(expr)
-        return replace(expr, right=found[var]) if isinstance(expr, Binary) and var in found else expr
-
-    def define(stmt: Stmt) -> Body:
-        stmt = walk.map_operands(stmt, walk.bottom_up(use))
-        if isinstance(stmt, Assign) and stmt.var in found:
-            return (Assign(found[stmt.var], build.add(stmt.value, -1)),)
-        return (stmt,)
-
-    return walk.expand(body, define) if found else body
-
-
-def _masking_size(expr: Expr) -> Var | None:
-    match expr:
-        case Binary("&", _, Binary("+", Var() as var, Const(-1))):
-            return var
-    return None
 
 
 def _usual(body: Body) -> Iterator[Stmt]:
@@ -107,8 +70,7 @@ def _is_safe(load: Load, certain: Load | Stmt | None) -> bool:
     """Whether a load may run even if the loop would not have got to it: its address is fixed and inside its object,
     or is in the same array element as an access that is `certain`."""
     if not isinstance(certain, Load):
-        item, offset = build.direct(load.address) or (None, 0)
-        return item is not None and item.defined and 0 <= offset <= item.size - load.access.size
+        return build.cannot_fault(load)
     (base, offset), (other_base, other) = build.split_offset(load.address), build.split_offset(certain.address)
     if base != other_base or len(load.access.targets) != 1 or len(certain.access.targets) != 1:
         return False

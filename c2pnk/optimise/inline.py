@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from c2pnk.analysis.call_graph import CallGraph, without_unused
+from c2pnk.analysis.phases import event_stubs
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Address, Assign, Block, Body, Call, Exit, Expr, Label, Return, Stmt, Var
 from c2pnk.ir.symbols import Definition, Function, Object, Program
-from c2pnk.promises.static import event_stubs
 
 _TINY = 25  # no bigger than a call
 _COPIED = 400  # the largest function of which there may be several copies

@@ -4,29 +4,32 @@ from dataclasses import replace
 
 from c2pnk.analysis.call_graph import CallGraph
 from c2pnk.analysis.effects import Effects
+from c2pnk.analysis.homes import Homes
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Body, Note, Var
 from c2pnk.ir.symbols import Definition, Function, Program
-from c2pnk.layout.homes import Homes
-from c2pnk.lower import blocks, bulk, division, named_globals, shifts
+from c2pnk.lower import blocks, bulk, division, named_globals, scalars, shifts
 from c2pnk.optimise import (
+    branch_layout,
     cells,
     conditions,
     dead_code,
+    entry_parameters,
     fixed_values,
     forward,
     frozen_copies,
     hoist,
     inline,
     jump_threading,
-    live_ranges,
     merge_loops,
     multiplication,
+    naming,
     narrow_fields,
+    parking,
     propagate,
     saves,
-    scalars,
     settled,
+    size_masks,
     substitute,
     unroll,
     updates,
@@ -79,14 +82,14 @@ def fast(program: Program, homes: Homes) -> Program:
         return blocks.unnest(blocks.tidy(dead_code.remove(propagate.run(body, effects), _is_any)))
 
     def function(_: Function, definition: Definition) -> Body:
-        body = simplify(propagate.name_loads(definition.body, homes))
+        body = simplify(naming.loads(definition.body, homes))
         body = simplify(unroll.run(conditions.shape(jump_threading.run(body))), body)
         body = simplify(jump_threading.run(scalars.split_locals(body)), body)
         lowered = division.lower(division.to_masks(replace(definition, body=body)), fast=True)
         body = simplify(updates.read_early(bulk.lower(shifts.lower(lowered), homes)), body)
         if walk.has_loop(body):
-            body = simplify(propagate.name_parts(multiplication.follow_counters(body)))
-            body = simplify(propagate.name_parts(propagate.name_loads(hoist.run(body, effects), homes)))
+            body = simplify(naming.parts(multiplication.follow_counters(body)))
+            body = simplify(naming.parts(naming.loads(hoist.run(body, effects), homes)))
             body = blocks.unnest(blocks.tidy(merge_loops.run(body)))
         body = forward.drop_masks(substitute.single_uses(body, effects, _is_any))
         return blocks.tidy(conditions.shape(multiplication.to_shifts(body)))
@@ -100,9 +103,9 @@ def finish(program: Program, homes: Homes) -> Program:
     recursive = CallGraph(program).recursive
 
     def function(symbol: Function, definition: Definition) -> Body:
-        body = conditions.Intervals().run(narrow_fields.by_words(hoist.masks(definition), homes))
+        body = conditions.Intervals().run(narrow_fields.by_words(size_masks.keep(definition), homes))
         if symbol not in recursive:
-            body = saves.round_calls(live_ranges.park_on_heap(replace(definition, body=body), symbol.is_entry))
-        return conditions.lay_out(body)
+            body = saves.round_calls(parking.run(replace(definition, body=body), symbol.is_entry))
+        return branch_layout.run(body)
 
-    return live_ranges.without_dead_parameters(program.rewrite_each(function))
+    return entry_parameters.trim(program.rewrite_each(function))

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from c2pnk.analysis.homes import Homes
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Access, Binary, Body, Const, Expr, Load, Stmt, Store, Wrap
 from c2pnk.ir.types import WORD_BYTES, Int
-from c2pnk.layout.homes import Homes
 from c2pnk.lower.memory import is_aligned, is_plain_32, phase
 
 

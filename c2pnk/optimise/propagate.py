@@ -19,60 +19,12 @@ from c2pnk.ir.nodes import (
     Stmt,
     Store,
     Var,
-    Wrap,
 )  # fmt: skip
 from c2pnk.ir.types import Int
-from c2pnk.layout.homes import Homes
 from c2pnk.optimise import algebra
 from c2pnk.optimise.forward import Facts, Forward
 
 _HARMLESS = frozenset({Assign, If, Loop, Block, *walk.JUMPS})  # in themselves, to what is known of memory
-
-
-def name_loads(body: Body, homes: Homes) -> Body:
-    """Give each load and each stored value a variable, so that it can be used again. The address of an object in
-    C memory is a load too."""
-
-    def load(expr: Expr, before: list[Stmt]) -> Expr:
-        if isinstance(expr, Load):
-            var = Var(expr.access.name or "value", expr.access.holds or Int(expr.access.size * 8, False))
-        elif isinstance(expr, Address) and homes.in_c(expr.object):
-            var = Var(f"{expr.object.name}_address")
-        else:
-            return expr
-        before.append(Assign(var, expr))
-        return var
-
-    def statement(stmt: Stmt) -> Body:
-        if isinstance(stmt, If):
-            return (If(build.truth(stmt.condition), stmt.then, stmt.otherwise),)
-        if (
-            isinstance(stmt, Store)
-            and not isinstance(stmt.value, Var | Const)
-            and homes.space(stmt.access.targets) == "heap"
-        ):
-            var = Var(stmt.access.name or "value")
-            return (Assign(var, stmt.value), Store(stmt.address, var, stmt.access))
-        return (stmt,)
-
-    return walk.expand(walk.extract(body, load), statement)
-
-
-def name_parts(body: Body) -> Body:
-    """Give each piece of arithmetic a variable too, apart from a constant that is added last."""
-
-    def part(expr: Expr, before: list[Stmt]) -> Expr:
-        if not isinstance(expr, Binary | Wrap) or build.is_truth(expr) or build.split_offset(expr)[0] is not expr:
-            return expr
-        var = Var(
-            next((f"{v.name}_part" for v in walk.subexpressions(expr) if isinstance(v, Var)), "part").replace(
-                "_part_part", "_part"
-            )
-        )
-        before.append(Assign(var, expr))
-        return var
-
-    return walk.extract(body, part)
 
 
 def run(body: Body, effects: Effects) -> Body:

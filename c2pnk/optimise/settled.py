@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from c2pnk import rules
 from c2pnk.analysis.call_graph import CallGraph
+from c2pnk.analysis.homes import Homes
+from c2pnk.analysis.phases import init_stub, run_before_events
 from c2pnk.analysis.points_to import overlap
 from c2pnk.diagnostics import Location
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Bulk, Expr, Load, Store, Target
 from c2pnk.ir.symbols import Object, Program
 from c2pnk.ir.types import Promise
-from c2pnk.layout.homes import Homes
-from c2pnk.promises.static import init_stub, run_before_events
 
 _PROVED = Promise("frozen", "", Location(""))
 
@@ -25,7 +25,7 @@ def mark(program: Program, homes: Homes) -> Program:
         if isinstance(stmt, Store):
             for target in stmt.access.targets:
                 written[target.object].add((target.offset, target.stride, stmt.access.size))
-        elif isinstance(stmt, Bulk) and rules.BULK[stmt.name]["roles"].startswith("w"):
+        elif isinstance(stmt, Bulk) and rules.writes(stmt.name):
             for target in stmt.targets[0]:
                 written[target.object].add((0, 1, 1))
 

@@ -1,6 +1,5 @@
 """The static checks of expressions: scope, shape, and whether an address comes from `@base`."""
 
-import difflib
 from collections.abc import Iterable
 from enum import IntEnum
 from typing import TypeAlias
@@ -10,6 +9,7 @@ from c2pnk.frozen import frozen
 from c2pnk.pancake import tree
 from c2pnk.pancake.shapes import Shapes, spell
 from c2pnk.pancake.tree import Shape
+from c2pnk.text import suggestion
 
 COMPARISONS = frozenset(["==", "!=", "<", "<=", ">", ">=", "<+", "<=+", ">+", ">=+"])
 ADD_WITH_CARRY = "__add_with_carry__"
@@ -38,8 +38,7 @@ def shape_of(value: Value) -> Shape:
 
 
 def not_in_scope(kind: str, name: str, known: Iterable[str], at: Location | None, remedy: str) -> InputError:
-    close = difflib.get_close_matches(name, list(known), 1, 0.75)
-    return error("pancake-scope", f"{kind} '{name}' is not in scope", at, f"try '{close[0]}'" if close else remedy)
+    return error("pancake-scope", f"{kind} '{name}' is not in scope", at, suggestion(name, known, remedy))
 
 
 class ExpressionChecker:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from c2pnk.pancake import tree
+from c2pnk.text import printable
 
 _INDENT = "    "
 _LOGIC = {"||": 1, "&&": 2, "==": 3, "!=": 3, **dict.fromkeys(("<", "<=", ">", ">=", "<+", "<=+", ">+", ">=+"), 3)}
@@ -44,7 +45,7 @@ def _declaration(item: tree.Declaration) -> Iterator[str]:
 
 def _comment(text: str) -> Iterator[str]:
     for line in text.splitlines():
-        shown = "".join(c if c.isprintable() else " " for c in line)
+        shown = printable(line, " ")
         # The preprocessor would join the next line to one that ends in a backslash.
         yield re.sub(r"(\s|\\|\?\?/)+$", "", f"// {shown}")
 

@@ -1,1 +1,1 @@
-"""PNK_FROZEN and PNK_POW2: where they apply, and the checks of them."""
+"""The checks of PNK_FROZEN and PNK_POW2."""

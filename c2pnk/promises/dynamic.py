@@ -7,6 +7,7 @@ with the copy at the start and end of each event.
 from collections.abc import Container
 from dataclasses import replace
 
+from c2pnk.analysis.phases import runs_after_init
 from c2pnk.diagnostics import Location
 from c2pnk.ir import build, walk, wrappers
 from c2pnk.ir.nodes import (
@@ -28,7 +29,7 @@ from c2pnk.ir.nodes import (
 )
 from c2pnk.ir.symbols import Definition, Function, Object, Program, Symbol
 from c2pnk.ir.types import INT, VOID, WORD, Code, Int, Promise
-from c2pnk.promises.static import Promised, runs_after_init
+from c2pnk.promises.static import Promised
 
 
 def add_checks(promised: Promised, escaped: Container[Symbol]) -> Program:

@@ -1,10 +1,12 @@
 """Checks promises as far as the text allows, and leaves on each access just those that may be relied on."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 from c2pnk import rules
 from c2pnk.analysis.call_graph import CallGraph, path_to
+from c2pnk.analysis.phases import event_stubs, run_before_events
+from c2pnk.analysis.regions import Region, regions
 from c2pnk.boundary.settle import Boundary
 from c2pnk.diagnostics import Diagnostic, Location
 from c2pnk.frozen import frozen
@@ -13,7 +15,6 @@ from c2pnk.ir.component import Component
 from c2pnk.ir.nodes import Access, Body, Bulk, Expr, Load, Stmt, Store, Target
 from c2pnk.ir.symbols import Definition, Function, Object, Program
 from c2pnk.ir.types import Promise
-from c2pnk.promises.regions import Region, regions
 
 
 @frozen
@@ -24,27 +25,6 @@ class Promised:
 
     def promises(self) -> list[Promise]:
         return list(dict.fromkeys(region.promise for found in self.regions.values() for region in found))
-
-
-def runs_after_init(function: Function) -> bool:
-    """Of the functions that C calls, whether this one is called only once `init` has returned."""
-    return function.public and function.name in rules.EVENT_HANDLERS
-
-
-def event_stubs(program: Program) -> list[Function]:
-    return [f for f in program.functions if f.is_entry and f.original and runs_after_init(f.original)]
-
-
-def init_stub(program: Program) -> Function | None:
-    stubs = (f for f in program.functions if f.is_entry)
-    return next(
-        (stub for stub in stubs if stub.original and stub.original.public and stub.original.name == "init"), None
-    )
-
-
-def run_before_events(program: Program) -> Container[Function]:
-    events = event_stubs(program)
-    return CallGraph(program).reached_from(f for f in program.functions if f.is_entry and f not in events)
 
 
 def check(component: Component, boundary: Boundary) -> Promised:
@@ -90,7 +70,7 @@ class _Checker:
             if isinstance(stmt, Store):
                 self._write(function, stmt.address, stmt.access.size, stmt.access.promises, stmt.access.location)
                 self._value(build.value_of(stmt.value), stmt.access.promises, stmt.access.location)
-            elif isinstance(stmt, Bulk) and rules.BULK[stmt.name]["roles"].startswith("w"):
+            elif isinstance(stmt, Bulk) and rules.writes(stmt.name):
                 self._write(function, stmt.arguments[0], build.value_of(stmt.arguments[2]) or 1, (), stmt.location)
             return (walk.map_operands(stmt, walk.bottom_up(load)),)
 

@@ -7,6 +7,7 @@ from typing import Any
 import unicorn
 
 from c2pnk.diagnostics import Location
+from c2pnk.harness.bits import signed
 from c2pnk.harness.emulator import addresses
 from c2pnk.harness.emulator.architectures import ARCHITECTURES, SYSCALL_INSTRUCTION
 from c2pnk.harness.emulator.build import IDLE, RETURN, Interface
@@ -192,5 +193,5 @@ class Machine:
     def _system_call(self) -> None:
         self.settle()
         number, capability, tag = (self._engine.reg_read(register) for register in self._abi.system_call)
-        signed = number - (number >> 63 << 64)
-        self.trace.append(Milestone(f"makes system call {signed} with ({capability}, {tag:#x})", self.place()))
+        text = f"makes system call {signed(number, 64)} with ({capability}, {tag:#x})"
+        self.trace.append(Milestone(text, self.place()))

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from c2pnk.diagnostics import Location
+from c2pnk.harness.bits import signed
 from c2pnk.harness.emulator import addresses
 from c2pnk.harness.emulator.build import ASSEMBLY, STOP
 from c2pnk.harness.emulator.debug_info import CType, Prototype, Scalar
@@ -44,7 +45,7 @@ def connect(machine: Machine, models: Mapping[str, Any]) -> None:
 def as_value(word: int, ctype: CType) -> int:
     bits = 8 * min(ctype.size, 8)
     value = word & (1 << bits) - 1
-    return value - (value >> bits - 1 << bits) if isinstance(ctype, Scalar) and ctype.signed else value
+    return signed(value, bits) if isinstance(ctype, Scalar) and ctype.signed else value
 
 
 class _Outside:

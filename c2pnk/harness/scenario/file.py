@@ -1,16 +1,15 @@
 """Reading a scenario file. docs/compare.md describes the format."""
 
-import codecs
-import difflib
 import re
-import tomllib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from c2pnk.diagnostics import InputError, Location, error
+from c2pnk.diagnostics import Location, error
 from c2pnk.frozen import frozen
 from c2pnk.harness.scenario.script import Script, compile_script
+from c2pnk.text import suggestion
+from c2pnk.toml_file import TomlFile
 
 VERSION = 1
 
@@ -52,38 +51,18 @@ def load_scenario(path: Path) -> Scenario:
     return scenario
 
 
-def _decode(data: bytes) -> str:
-    try:
-        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
-
-
-class _File:
+class _File(TomlFile):
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.text = _decode(path.read_bytes()).replace("\r\n", "\n")
-        try:
-            self.table = tomllib.loads(self.text)
-        except tomllib.TOMLDecodeError as failure:
-            place = re.search(r" \(at line (\d+), column (\d+)\)", str(failure))
-            where = Location(str(path), int(place[1]), int(place[2])) if place else Location(str(path))
-            text = str(failure)[: place.start() if place else None]
-            raise error("scenario", f"this is not TOML: {text}", where) from None
-        except RecursionError:
-            raise error("scenario", "this is nested too deep", Location(str(path))) from None
+        super().__init__(path, "scenario", VERSION)
 
     def extend(self, scenario: Scenario, read: list[Path]) -> Scenario:
         """Add this file's includes and then itself. A file that has been `read` is not added again."""
         table = self.table
-        if table.get("version") != VERSION:
-            text = f"scenario version {table['version']!r} is not known" if "version" in table else "it has no version"
-            raise self._fault("version", text, f"start the file with 'version = {VERSION}'")
         self._validate(table, _KEYS)
         read.append(self.path.resolve())
         for name in table.get("include", ()):
             if not isinstance(name, str) or not (self.path.parent / name).is_file():
-                raise self._fault("include", f"cannot include {name!r}", "name a file, relative to this one")
+                raise self.fault("include", f"cannot include {name!r}", "name a file, relative to this one, in UTF-8")
             if (self.path.parent / name).resolve() not in read:
                 scenario = _File(self.path.parent / name).extend(scenario, read)
         return replace(
@@ -102,37 +81,25 @@ class _File:
         events: list[Event] = []
         for table in self.table.get(kind, ()):
             if not isinstance(table, dict):
-                raise self._fault(kind, f"each {kind} is a table", f"write [[{kind}]]")
+                raise self.fault(kind, f"each {kind} is a table", f"write [[{kind}]]")
             self._validate(table, keys)
             if not {"name", "do"} <= table.keys():
-                raise self._fault(kind, f"{kind} {len(events) + 1} needs both 'name' and 'do'", "add the missing one")
+                raise self.fault(kind, f"{kind} {len(events) + 1} needs both 'name' and 'do'", "add the missing one")
             events.append(Event(table["name"], self._script(table, "do"), table.get("weight", 1)))
         return events
 
     def _validate(self, table: dict[str, Any], keys: dict[str, type]) -> None:
         for key, value in table.items():
             if key not in keys:
-                close = difflib.get_close_matches(key, keys, 1)
-                remedy = f"try '{close[0]}'" if close else f"the keys here are {', '.join(keys)}"
-                raise self._fault(
-                    key, f"unknown key '{key}'", "move it above the first table" if key in _KEYS else remedy
-                )
+                remedy = suggestion(key, keys, f"the keys here are {', '.join(keys)}")
+                remedy = "move it above the first table" if key in _KEYS else remedy
+                raise self.fault(key, f"unknown key '{key}'", remedy)
             if type(value) is not keys[key]:
-                raise self._fault(key, f"'{key}' must be {_TYPE_NAMES[keys[key]]}")
+                raise self.fault(key, f"'{key}' must be {_TYPE_NAMES[keys[key]]}")
             if isinstance(value, int) and value < _LEAST.get(key, value):
-                raise self._fault(key, f"'{key}' must be at least {_LEAST[key]}")
+                raise self.fault(key, f"'{key}' must be at least {_LEAST[key]}")
 
     def _script(self, table: dict[str, Any], key: str) -> Script:
         """tomllib gives no positions, but a string without escapes can be found in the file as it is."""
         found = re.search(rf"\b{key}\s*=\s*['\"]+\n?({re.escape(table[key])})['\"]", self.text)
-        return compile_script(table[key], self._location(found.start(1)) if found else self._key(key))
-
-    def _location(self, offset: int) -> Location:
-        return Location(str(self.path), self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset))
-
-    def _key(self, key: str) -> Location:
-        found = re.search(rf"^[ \t]*\[*({re.escape(key)})\s*[]=.]", self.text, re.MULTILINE)
-        return self._location(found.start(1) if found else 0)
-
-    def _fault(self, key: str, text: str, remedy: str = "") -> InputError:
-        return error("scenario", text, self._key(key), remedy)
+        return compile_script(table[key], self.at(found.start(1)) if found else self.locate(key))

@@ -1,12 +1,13 @@
 """How a script sees memory: as words of a given width, or as C objects with their fields."""
 
-import difflib
 from collections.abc import Iterable
 from typing import Any
 
 from c2pnk.frozen import frozen
+from c2pnk.harness.bits import signed
 from c2pnk.harness.emulator.debug_info import Array, CType, Record, Scalar
 from c2pnk.harness.emulator.memory import Memory
+from c2pnk.text import suggestion
 
 
 @frozen
@@ -38,7 +39,7 @@ class CObject:
         match self.ctype:
             case Record(fields=fields) if isinstance(key, str):
                 if key not in fields:
-                    raise ValueError(f"{self.name} has no field '{key}'{suggestion(key, fields)}")
+                    raise ValueError(f"{self.name} has no field '{key}'{hint(key, fields)}")
                 return CObject(self.memory, f"{self.name}.{key}", self.address + fields[key][0], fields[key][1])
             case Array(element, count) if isinstance(key, int):
                 if not 0 <= key < count:
@@ -51,7 +52,7 @@ class CObject:
             return self
         shift, width = self.ctype.bits or (0, 8 * self.ctype.size)
         value = self.memory.load(self.address, self.ctype.size) >> shift & (1 << width) - 1
-        return value - (value >> width - 1 << width) if self.ctype.signed else value
+        return signed(value, width) if self.ctype.signed else value
 
     def assign(self, value: Any) -> None:
         """A dict sets the fields that it names, and a list, bytes or string the first elements."""
@@ -70,6 +71,6 @@ class CObject:
         self.memory.store(self.address, self.ctype.size, kept | value << shift & mask)
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(name, list(known), 1)
-    return f"; try '{close[0]}'" if close else ""
+def hint(name: str, known: Iterable[str]) -> str:
+    """To end a message about a name that is not known."""
+    return f"; {found}" if (found := suggestion(name, known)) else ""

@@ -14,7 +14,7 @@ from c2pnk.harness.emulator.machine import Machine
 from c2pnk.harness.emulator.trace import Milestone, Step, Stopped
 from c2pnk.harness.scenario.file import Scenario
 from c2pnk.harness.scenario.script import TICK, Script
-from c2pnk.harness.scenario.views import CObject, Words, suggestion
+from c2pnk.harness.scenario.views import CObject, Words, hint
 
 MAX_ITERATIONS = 2_000_000
 
@@ -82,7 +82,7 @@ class World:
             case KeyError():
                 text = f"there is no key {failure}"
             case NameError(name=str(name)):
-                text = f"'{name}' is not defined{suggestion(name, [*self.names, *self.names['__builtins__']])}"
+                text = f"'{name}' is not defined{hint(name, [*self.names, *self.names['__builtins__']])}"
             case AssertionError():
                 text = f"the scenario's assertion failed{f': {failure}' if failure.args else ''}"
             case _:
@@ -131,7 +131,7 @@ class _Component:
 
     def _object(self, name: str) -> CObject:
         if name not in self.types:
-            raise ValueError(f"the component has no '{name}'{suggestion(name, self.types)}")
+            raise ValueError(f"the component has no '{name}'{hint(name, self.types)}")
         address = self.machine.interface.externs.get(name) or self.machine.image.symbols.get(name)
         if address is None:
             annotation = "PNK_EXPORT" if isinstance(self.types[name], Prototype) else "PNK_SHARED"

@@ -7,16 +7,18 @@ fields, extracts or inserts bits.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
+from c2pnk.analysis.homes import Homes
+from c2pnk.analysis.uses import pointed_at_by_data
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Address, Assign, Body, Expr, Load, Stmt, Store, Var
-from c2pnk.ir.symbols import Object
+from c2pnk.ir.symbols import Object, Program
 from c2pnk.ir.types import Int, Record, Type, align_up, as_int, is_scalar, name_at, scalar_at
 
 Cell = tuple[int, int]  # an offset and a size
 _MOST_CELLS = 32
 
 
-def fixed_cells(body: Body, wanted: Callable[[Object], bool]) -> dict[Object, list[Cell]]:
+def _fixed_cells(body: Body, wanted: Callable[[Object], bool]) -> dict[Object, list[Cell]]:
     """The objects whose address is used for nothing but plain accesses at fixed offsets, with their cells."""
     uses = Counter(expr.object for expr in walk.expressions(body) if type(expr) is Address and wanted(expr.object))
     places: dict[Object, set[Cell]] = defaultdict(set)
@@ -94,5 +96,16 @@ def _only_member(type_: Type, offset: int, size: int) -> int:
 
 
 def split_locals(body: Body) -> Body:
-    found = fixed_cells(body, lambda item: item.kind == "local")
+    found = _fixed_cells(body, lambda item: item.kind == "local")
     return replace_cells(body, {item: {cell: variable_for(item, cell) for cell in found[item]} for item in found})
+
+
+def private_cells(program: Program, homes: Homes) -> dict[Object, list[Cell]]:
+    """The cells of the globals that only this code can reach, and that start as plain numbers."""
+    in_data = pointed_at_by_data(program, homes)
+
+    def wanted(item: Object) -> bool:
+        private = item.kind != "local" and not (item.open_to_c or homes.in_c(item) or item in in_data)
+        return private and all(build.value_of(value) is not None for *_, value in item.initial)
+
+    return _fixed_cells(program.statements(), wanted)
