@@ -83,6 +83,11 @@ def test_a_mistake_in_a_file_is_located(tmp_path, old, new, words, line):
     assert (found.severity, found.location.line) == ("error", line)
 
 
+def test_a_spec_in_another_encoding_is_not_garbled(tmp_path):
+    text = 'version = 1\n[functions]\nlog_it = { spec = "größer" }'
+    assert "UTF-8" in faults(tmp_path, RING, **annotated(tmp_path, text.encode("latin-1")))[0].text
+
+
 @needs_sddf
 @pytest.mark.parametrize("name", ["ethernet/imx", "network/virt_rx", "network/virt_tx", "network/copy"])
 def test_the_shipped_files_fit_upstream(name):

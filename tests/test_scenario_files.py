@@ -58,12 +58,7 @@ def test_as_users_save_them(tmp_path, played, encoding, line_end):
         (tmp_path / name).write_text(text, encoding=encoding, newline=line_end)
     result = played(tmp_path / "my größe.toml")
     assert (result.events, result.volatile_accesses, result.covered_share) == (7, 7, 1)
-    broken = (
-        GOOD.replace("teil ä", parts)
-        .replace("c.notified(1000)", "c.notified(lost)")
-        .replace("\n", line_end)
-        .encode(encoding)
-    )
+    broken = good.replace("c.notified(1000)", "c.notified(lost)").replace("\n", line_end).encode(encoding)
     where = fault(played, tmp_path / "broken.toml", broken).location
     assert (where.line, where.column) == (10, 12)
 

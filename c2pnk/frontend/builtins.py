@@ -25,6 +25,7 @@ def call(cx: Context, node: Node, full_name: str, operands: list[Node], wanted: 
     if name in rules.BULK:
         return calls.bulk(cx, node, name, operands, wanted)
     if name in rules.BUILTINS["hints"] or name in rules.BUILTINS["ignored"]:
+        operands = operands[:2] if name == "expect_with_probability" else operands  # the third is a constant
         return calls.arguments_of(cx, operands)[0] if name != "va_end" else build.ZERO
     if name in rules.BUILTINS["library"]:
         return _library(cx, node, name, operands)

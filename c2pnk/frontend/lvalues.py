@@ -30,6 +30,7 @@ from c2pnk.ir.types import (
     Record,
     Type,
     is_aggregate,
+    is_scalar,
 )
 
 
@@ -153,6 +154,10 @@ def _temporary(cx: Context, node: Node, type_: Type) -> Memory:
     operator = node.operator if kind in (Kind.UNARY, Kind.BINARY) else ""
     if (kind == Kind.CAST or node.is_implicit) and cx.type_of(node.operands[-1]) == type_:
         return memory(cx, node.operands[-1])
+    if kind == Kind.CAST and isinstance(type_, Record) and is_scalar(cx.type_of(node.operands[-1])):
+        result = scratch(cx, node, "union")  # GNU's cast to a union that has a member of the operand's type
+        places.write(cx, result.part(0, cx.type_of(node.operands[-1])), expressions.value(cx, node.operands[-1]))
+        return result
     if operator == ",":
         expressions.effect(cx, node.children[0])
         return memory(cx, node.children[1])

@@ -40,14 +40,3 @@ def aliased_names(declared: Mapping[str, list[Node]]) -> Iterator[str]:
             if node.attributes and not node.in_system_header:
                 for other in _OTHER_NAME.findall(node.pretty(head_only=True)):
                     yield from (name, other) if other != name and other in declared else ()
-
-
-def declared_alignment(node: Node) -> int:
-    """What `aligned` or `_Alignas` asks for; 1 if nothing does."""
-    alignment = 1
-    if node.attributes:
-        for argument in re.findall(r"(?:aligned|_Alignas|alignas)(\(.*?\)(?=\)\)| |$))?", node.pretty(head_only=True)):
-            # An argument that is no plain number gets a page, the most that a loader keeps.
-            number = re.fullmatch(r"\(+(\d+)[UL]*\)+", argument)
-            alignment = max(alignment, int(number[1]) if number else 4096 if argument else 16)
-    return alignment

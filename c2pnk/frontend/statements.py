@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from c2pnk.frontend import assembly, conditions, expressions, initialisers, lvalues, marks, places, switch
+from c2pnk.frontend import alignment, assembly, conditions, expressions, initialisers, lvalues, marks, places, switch
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.types import VARIABLE_LENGTH, decayed, name_anonymous, varies
@@ -181,7 +181,8 @@ def declare(cx: Context, node: Node) -> Var | Object:
     if is_scalar(declared) and node.identity not in cx.address_taken and not special:
         local = Var(name, as_int(declared))
     else:
-        align = max(8, qualified.align, marks.declared_alignment(node))
-        local = Object(name, declared, declared.size, align, location=node.location)
+        if (asked := alignment.declared(cx.unit, node)) is None:
+            raise Unsupported(node, "an alignment that depends on a local declaration")
+        local = Object(name, declared, declared.size, max(8, qualified.align, asked), location=node.location)
     cx.locals[node.identity] = local
     return local

@@ -8,7 +8,7 @@ from clang.cindex import TLSKind
 from c2pnk import rules
 from c2pnk.annotation_file import Annotation, Annotations
 from c2pnk.diagnostics import Diagnostic
-from c2pnk.frontend import functions, initialisers, literals, marks
+from c2pnk.frontend import alignment, functions, initialisers, literals, marks
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.flags import Flags
 from c2pnk.frontend.libclang import Kind, Node
@@ -162,10 +162,13 @@ class Symbols:
         if isinstance(type_, Array) and type_.length is None and is_definition(node):
             type_ = Array(type_.element, 1)  # a tentative definition
         name_anonymous(type_, node.spelling)
-        align = max(qualified.align, marks.declared_alignment(node))
+        asked = alignment.declared(unit, node)
+        align = max(qualified.align, asked or 1)
         item = Object(node.spelling, type_, type_.size, align, "global", node.location, comment_text(node.comment))
         item.spelling, item.constant, item.unit = file_scope_spelling(node.clang_type), qualified.const, unit.index
         item.must_be_in_c = next((why for name, why in _OBJECTS_IN_C.items() if name in attributes), "")
+        if asked is None:
+            item.must_be_in_c = "its alignment cannot be worked out"
         if node.is_public and rules.is_platform_global(item.name):
             item.must_be_in_c = "Microkit reaches it by name"
         if "aliased" in attributes:

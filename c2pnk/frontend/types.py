@@ -97,7 +97,7 @@ class Types:
             case "INT128" | "UINT128":
                 return Int128(kind == "INT128")
             case "ENUM" if type_.get_size() > 0:
-                return self.qualified(type_.get_declaration().enum_type).type
+                return self.qualified(type_.get_declaration().get_definition().enum_type).type
             case "POINTER":
                 return Pointer(self.qualified(type_.get_pointee()).type)
             case "NULLPTR":

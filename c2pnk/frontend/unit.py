@@ -1,6 +1,7 @@
 """One parsed C file, with an index of what it declares."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from c2pnk.frontend.libclang import Kind, Node, Tree, display_path
 
 # The second is an error only in clang versions newer than those that build these sources.
 _PARSE_FLAGS = ("-fparse-all-comments", "-Wno-incompatible-pointer-types", "-fbracket-depth=1024")
+_GCC_LAYOUTS = re.compile(r"scalar_storage_order|hardbool")
 _COMMENT = re.compile(rb"/\*.*?\*/|//[^\r\n]*", re.DOTALL)
 # A macro body that is sure to be one whole operand wherever it is used.
 _ONE_OPERAND = re.compile(r"[-~]? ?(\w+|'.+'|(\w+ )?\(.*\))")
@@ -55,10 +57,13 @@ class Unit:
         self.file = str(flags.path.resolve())
         self._texts: dict[str, bytes] = {}
         self._macro_names: dict[int, str] = {}
+        self._constants: dict[str, int | None] = {}
         if not flags.path.is_file():
             text = "is a directory, not a C file" if flags.path.is_dir() else "no such file"
             raise error("missing-file", text, Location(display_path(str(flags.path))), "check the path")
-        self.tree, self.warnings = parse(flags.path, ("-D__C2PNK__", *flags.arguments))
+        self._arguments = ("-D__C2PNK__", *flags.arguments, "-Wunknown-attributes", "-Wunknown-pragmas")
+        self.tree, self.warnings = parse(flags.path, self._arguments)
+        self.warnings += self._ignored_layouts()
         if any(d.severity == "error" for d in self.warnings):
             raise InputError(self.warnings)
         top = self.tree.root.children
@@ -75,6 +80,27 @@ class Unit:
         if file not in self._texts:
             self._texts[file] = Path(file).read_bytes()
         return self._texts[file]
+
+    def _ignored_layouts(self) -> Iterator[Diagnostic]:
+        """gcc has ways to change how values are stored that clang passes over, with a warning."""
+        for found in self.tree.unit.diagnostics:
+            if found.option in ("-Wunknown-attributes", "-Wunknown-pragmas"):
+                (file, shown), line, column, offset = self.tree.place(found.location)
+                rest_of_line = self.text(file)[offset:].partition(b"\n")[0].decode(errors="replace") if file else ""
+                if name := _GCC_LAYOUTS.search(f"{found.spelling} {rest_of_line}"):
+                    text = f"clang ignores gcc's {name[0]}, so a translation would not behave as gcc's code does"
+                    remedy = "convert the values explicitly, or leave this file in C"
+                    yield Diagnostic("error", "untranslatable", text, Location(shown, line, column), remedy)
+
+    def constant(self, expression: str) -> int | None:
+        """The value that an integer constant expression would have at the end of the file."""
+        if expression not in self._constants:
+            text = f"{self.text(self.file).decode(errors='surrogateescape')}\n\nlong c2pnk_probe = {expression};\n"
+            tree, found = parse(self.flags.path, self._arguments, text)
+            *_, probe = (node for node in tree.root.children if node.kind == Kind.VARIABLE)
+            failed = any(diagnostic.severity == "error" for diagnostic in found)
+            self._constants[expression] = None if failed else probe.evaluate()
+        return self._constants[expression]
 
     def files(self) -> list[Path]:
         return [Path(self.file), *(Path(found.include.name) for found in self.tree.unit.get_includes())]

@@ -36,6 +36,16 @@ static unsigned long masked(int which)
     return total + shared;
 }
 
+static unsigned long wrapped(int which)
+{
+    unsigned long size = sizes[which] ^ sizes[1], total = 0;
+    for (int at = 0; at < sizes[2]; at++) {
+        total += samples[at] & (size - 1);
+        printf(".");
+    }
+    return total;
+}
+
 static void waiting(void)
 {
     for (int at = 0; at < sizes[2]; at++) {
@@ -54,6 +64,7 @@ int main(void)
     for (int at = 0; at < SAMPLES; at++)
         intervals(samples[at]);
     printf("\n%lu %lu %lu\n", masked(0), masked(1), masked(2));
+    printf("%lu %lu %lu\n", wrapped(0), wrapped(1), wrapped(2));
     waiting();
     printf("\n");
     return 0;
