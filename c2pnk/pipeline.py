@@ -51,7 +51,8 @@ def _lower(request: Request) -> Lowered:
 
     program = verified(levels.fast(program, where) if fast else levels.readable(program, where))
     program, where = frames.allocate(program, where, request.stack_size or stack.RECURSION_BYTES)
-    program = verified(program.rewrite(lambda body: exits.lower(memory.lower(body, where, fast))))
+    program = program.rewrite(lambda body: memory.lower(body, where, fast, component.strict_alignment))
+    program = verified(program.rewrite(exits.lower))
     if fast:
         program = levels.finish(program, where)
     layout = heap.lay_out(program, where)

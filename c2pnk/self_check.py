@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from c2pnk.diagnostics import Diagnostic, InputError
-from c2pnk.frontend.unit import parse
+from c2pnk.frontend.parsing import parse
 from c2pnk.ir.verify import BrokenRule, is_verifying
 from c2pnk.pancake.check import check_text
 from c2pnk.request import Translation

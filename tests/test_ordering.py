@@ -26,6 +26,31 @@ def test_an_unused_volatile_read_happens_once_at_its_width(tmp_path, use, field,
     assert steps(tmp_path, f"void f(volatile struct device *d) {{ {use.format(field)} }}", level) == load
 
 
+@pytest.mark.parametrize(
+    ("members", "attribute", "expected"),
+    [
+        ("uint32_t on : 1, mode : 3, rest : 28;", "packed", "!ld32 !st32"),
+        ("uint8_t bytes[4];", "aligned(4)", "!ld32 !st32"),
+        ("uint32_t low, high;", "aligned(8)", "!ld32 !ld32 !st32 !st32"),
+        ("char a; int b; char c; short d : 1, e : 15;", "packed", "!ld8 !ld32 !ld8 !ld16 !st8 !st32 !st8 !st16"),
+    ],
+)
+def test_a_volatile_struct_is_copied_at_a_registers_width(tmp_path, members, attribute, expected, level):
+    code = f"""typedef volatile struct {{ {members} }} __attribute__(({attribute})) reg;
+        void f(reg *to, reg *from) {{ *to = *from; }}"""
+    assert steps(tmp_path, code, level) == expected
+
+
+def test_a_packed_volatile_member_is_tested_for_alignment_on_a_strict_target(tmp_path, level):
+    code = """typedef volatile struct __attribute__((packed)) { char tag[4]; int value; } reg;
+        int anywhere(reg *r) { return r->value; }
+        void fixed(void) { ((reg *)0x1000)->value = 7; }"""
+    text = translated(tmp_path, code, level=level, flags=["--target=aarch64-none-elf", "-mstrict-align"]).pancake
+    assert ("= load32_any(" in text, "store32_any" in text) == (True, False)
+    assert "r + REG_VALUE" in text
+    assert "32_any" not in translated(tmp_path, code, level=level, flags=["--target=aarch64-none-elf"]).pancake
+
+
 def test_volatile_accesses_are_not_merged_even_in_private_memory(tmp_path, level):
     code = "static volatile uint16_t v; int f(void) { v = 1; v = 1; v |= 2; return v + v; }"
     assert steps(tmp_path, code, level) == "!st16 !st16 !ld16 !st16 !ld16 !ld16"

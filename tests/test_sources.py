@@ -108,27 +108,6 @@ def test_code_near_the_nesting_limit_runs(tmp_path, level):
     assert run(request(tmp_path, text, level=level))[1] == 98
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        'struct __attribute__((scalar_storage_order("big-endian"))) h { short port; };',
-        '#define BE __attribute__((scalar_storage_order("big-endian")))\nstruct BE h { short port; };',
-        "#pragma scalar_storage_order big-endian\nstruct h { short port; };",
-    ],
-)
-def test_a_byte_order_that_only_gcc_obeys_is_refused(tmp_path, text):
-    text += "\nint port(struct h *h) { return h->port; }"
-    (found,) = faults(tmp_path, text, flags=["-Wno-unknown-attributes", "-Wno-unknown-pragmas"])
-    assert (found.severity, "scalar_storage_order" in found.text) == ("error", True)
-    assert not faults(tmp_path, text.replace("scalar_storage_order", "harmless"))
-
-
-def test_an_alignment_is_not_taken_from_a_shadowed_name(tmp_path):
-    text = "enum { N = 8 }; void use(char *); void f(void) { enum { N = 64 }; _Alignas(N) char a[2]; use(a); }"
-    (found,) = faults(tmp_path, text)
-    assert "'f' stays in C: it uses an alignment" in found.text
-
-
 def test_the_readable_form_keeps_names_comments_and_loops(tmp_path):
     text = """#include <stddef.h>
         #define RING_SIZE 16

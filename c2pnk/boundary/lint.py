@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from c2pnk.analysis.call_graph import CallGraph, path_to, reach
-from c2pnk.boundary.plan import is_named_export
 from c2pnk.boundary.settle import Boundary
 from c2pnk.diagnostics import Diagnostic, Severity
 from c2pnk.ir import walk
@@ -14,11 +13,19 @@ from c2pnk.request import Request
 
 
 def check(component: Component, boundary: Boundary, request: Request) -> Iterator[Diagnostic]:
-    yield from _left_in_c(boundary, request)
+    yield from _left_in_c(component.exports, boundary, request)
+    if not component.exports and not component.objects:
+        text = "nothing is translated, since the component has no global, and no function that C can call"
+        yield Diagnostic("warning", "empty", text, remedy="check the files and the flags, or use PNK_EXPORT")
     for function in component.functions:
         if function.marked_export and not function.defined:
             text = f"'{function.name}' is marked PNK_EXPORT, but the component does not define it"
             yield Diagnostic("error", "annotation-place", text, function.marked_export, "define it, or remove the mark")
+
+    kept = [function for function in component.functions if boundary.plan.keeps_text(function)]
+    if component.uses_counter and (own := next((f for f in kept if f.defined and not f.in_header), None)):
+        text = "__COUNTER__ has other values in the C that remains, since the text before it has changed"
+        yield Diagnostic("warning", "counter", text, own.location, "make sure that this C relies on none of them")
 
     def following(symbol: Symbol) -> list[Symbol]:
         return [] if symbol in boundary.plan.entered else symbol.mentions
@@ -29,7 +36,6 @@ def check(component: Component, boundary: Boundary, request: Request) -> Iterato
 
     called += [function for function in boundary.facts.addressed if function in boundary.facts.escaped]
     during_calls = reach(called, following)
-    kept = (function for function in component.functions if boundary.plan.keeps_text(function))
     named_by_c = {symbol for function in kept for symbol in function.mentions}
     for item in (item for item in component.objects if item.pins):
         if item in during_calls:
@@ -38,12 +44,10 @@ def check(component: Component, boundary: Boundary, request: Request) -> Iterato
             yield _touched(item, boundary.facts.escaped[item])
 
 
-def _left_in_c(boundary: Boundary, request: Request) -> Iterator[Diagnostic]:
+def _left_in_c(exports: tuple[Function, ...], boundary: Boundary, request: Request) -> Iterator[Diagnostic]:
     for function, why in boundary.left.items():
         named = function.name in request.only
-        wanted = (
-            named or function in boundary.plan.outer or function in boundary.called_in_c or is_named_export(function)
-        )
+        wanted = named or function in (*exports, *boundary.plan.outer, *boundary.called_in_c)
         if not wanted or why.cause == "asked":
             continue
         if named or why.cause == "limit" or (request.strict and why.cause == "untranslatable"):

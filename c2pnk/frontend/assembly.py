@@ -33,7 +33,17 @@ def _register(cx: Context, operand: Node) -> str:
     named = expressions.bare(cx, operand)
     if named.kind != Kind.NAME or not isinstance(cx.locals.get(named.referenced.identity), Var):
         return ""
-    return next((a.spelling for a in named.referenced.attributes if a.kind == Kind.ASSEMBLY_LABEL), "")
+    return _label(named.referenced)
+
+
+def _label(declaration: Node) -> str:
+    return next((a.spelling for a in declaration.attributes if a.kind == Kind.ASSEMBLY_LABEL), "")
+
+
+def is_machine_state(local: Node) -> bool:
+    """gcc lets `register long sp asm("sp")` read that register."""
+    register = _label(local).lstrip("%")
+    return bool(_FRAME.fullmatch(register)) or register in ("tp", "gp")
 
 
 def statement(cx: Context, node: Node) -> None:

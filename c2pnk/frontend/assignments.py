@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from c2pnk.frontend import arithmetic, atomics, expressions, int128, lvalues, places
+from c2pnk.frontend import arithmetic, atomics, copies, expressions, int128, lvalues, places
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Node
 from c2pnk.frontend.places import Memory, Place
@@ -47,7 +47,7 @@ def assign_aggregate(cx: Context, node: Node) -> Memory:
         value = lvalues.snapshot(cx, source, value)
     cx.emit(*later)
     place = replace(place, address=cx.once(place.address))
-    places.copy(cx, place, value)
+    copies.copy(cx, place, value)
     return value if place.volatile else place
 
 

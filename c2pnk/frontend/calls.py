@@ -1,5 +1,6 @@
 """Calls, and the reading of variadic arguments."""
 
+import re
 from dataclasses import replace
 
 from c2pnk import rules
@@ -44,6 +45,8 @@ def call(cx: Context, node: Node, wanted: bool = True, into: Expr | None = None)
     else:
         if any(is_va_list(expressions.bare(cx, operand).clang_type) for operand in operands):
             raise Unsupported(node, "a va_list in a call through a pointer")
+        if re.search(r"__attribute__\(\((?!noreturn)", designator.clang_type.get_canonical().spelling):
+            raise Unsupported(node, "a call through a pointer with a calling convention of its own")
         pointer, arguments = _arguments(cx, expressions.value(cx, designator), operands)
         assert pointer is not None
         callee, signature = pointer, expressions.element_of(node, decayed(cx.type_of(designator)))

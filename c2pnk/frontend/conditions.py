@@ -1,6 +1,6 @@
 """`&&`, `||` and `?:`. Pancake evaluates both sides, so a side that could fault or have an effect goes in an `if`."""
 
-from c2pnk.frontend import arithmetic, expressions, lvalues, places
+from c2pnk.frontend import arithmetic, copies, expressions, lvalues
 from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
@@ -91,7 +91,7 @@ def choose_aggregate(cx: Context, node: Node) -> Memory:
     result = lvalues.scratch(cx, node, "choice")
 
     def arm(chosen: Node) -> Body:
-        return cx.body(lambda: places.copy(cx, result, lvalues.memory(cx, chosen)))
+        return cx.body(lambda: copies.copy(cx, result, lvalues.memory(cx, chosen)))
 
     condition = test(cx, first)
     cx.emit(If(condition, arm(yes), arm(no)))

@@ -1,12 +1,26 @@
 """Scalar expressions. Each becomes some statements, which go to the context, and then a pure value."""
 
-from c2pnk.frontend import arithmetic, assignments, atomics, calls, conditions, int128, lvalues, places, statements
+from itertools import dropwhile
+
+from c2pnk.frontend import (
+    arithmetic,
+    assignments,
+    atomics,
+    calls,
+    conditions,
+    copies,
+    int128,
+    lvalues,
+    places,
+    statements,
+)
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.types import FLOATING_POINT, VARIABLE_LENGTH, varies
 from c2pnk.ir import build
 from c2pnk.ir.nodes import CodeAddress, Const, Expr
 from c2pnk.ir.types import (
+    VOID,
     Array,
     Code,
     Int,
@@ -230,7 +244,25 @@ def _unexposed(cx: Context, node: Node, type_: Type) -> Expr:
         return atomics.builtin(cx, node, token)
     if token in _FOLDED_BUILTINS and all(operand.evaluate() is not None for operand in node.operands):
         return _constant(node, type_, token)
+    if token == "__builtin_offsetof":
+        return _offset(cx, node)
     raise Unsupported(node, f"this form of '{token}'")
+
+
+def _offset(cx: Context, node: Node) -> Expr:
+    """`offsetof(type, items[n])`. After the type come the members on the way, and the indices."""
+    total: Expr = build.ZERO
+    type_: Type = VOID
+    for step in dropwhile(lambda child: child.kind != Kind.MEMBER_DESIGNATOR, node.children):
+        if step.kind == Kind.MEMBER_DESIGNATOR:
+            member = step.referenced
+            total, type_ = build.add(total, member.cursor.get_field_offsetof() // 8), cx.type_of(member)
+        elif isinstance(type_, Array):
+            type_ = type_.element
+            total = cx.keep(build.binary("+", total, build.binary("*", value(cx, step), Const(type_.size))), "offset")
+        else:
+            raise Unsupported(node, "this form of 'offsetof'")
+    return total
 
 
 def effect(cx: Context, node: Node) -> None:
@@ -252,7 +284,7 @@ def effect(cx: Context, node: Node) -> None:
     elif is_aggregate(type_):
         source = lvalues.memory(cx, node)
         if source.volatile and node.is_implicit:
-            places.copy(cx, lvalues.scratch(cx, node, "unused"), source)
+            copies.copy(cx, lvalues.scratch(cx, node, "unused"), source)
     elif isinstance(type_, Opaque):
         raise Unsupported(node, type_.what)
     elif operator == "=":

@@ -1,8 +1,11 @@
 """Turning a build's compiler flags into ones that work from any directory, for parsing and for the glue."""
 
 import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
+from c2pnk.diagnostics import Diagnostic
 from c2pnk.frozen import frozen
 from c2pnk.request import Source
 from c2pnk.resources import ANNOTATIONS
@@ -12,6 +15,10 @@ _PATHS = (*_SEARCH, "-include", "-imacros", "-isysroot", "--sysroot=", "--sysroo
 _DROPPED_WITH_VALUE = ("-o", "-MF", "-MT", "-MQ", "-MJ", "-x")
 _DROPPED = ("-c", "-S", "-E", "-M", "-MM", "-MD", "-MMD", "-MP", "-MG", "-pipe", "-pedantic", "-pedantic-errors", "-w")
 _DROPPED_PREFIXES = ("-W", "-MF", "-MT", "-flto", "-save-temps", "-fsyntax-only")
+_NOT_REPRODUCED = re.compile(
+    r"-ftrapv|-fsanitize=.*|-ftrivial-auto-var-init=(zero|pattern)|-finstrument-functions.*|-pg|--coverage"
+    r"|-funsigned-bitfields|-fno-signed-bitfields"
+)
 
 
 @frozen
@@ -47,6 +54,13 @@ def normalise(source: Source) -> Flags:
     prefixes = {f"{directory}/": "" for directory in search} | {f"{path.parent}/": short_name[: -len(path.name)]}
     maps = [f"-ffile-prefix-map={old}={prefixes[old]}" for old in sorted(prefixes, key=len)]
     return Flags(path, short_name, (*arguments, "-I", str(ANNOTATIONS), *maps), (*search, ANNOTATIONS))
+
+
+def not_reproduced(flags: Flags) -> Iterator[Diagnostic]:
+    """These change what compiled C does, in ways that the syntax tree does not show."""
+    for flag in filter(_NOT_REPRODUCED.fullmatch, flags.arguments):
+        text = f"the Pancake behaves as the C does without '{flag}'"
+        yield Diagnostic("warning", "flags", text, remedy="make sure that the code does not rely on that flag")
 
 
 def _unwrapped(flags: tuple[str, ...]) -> list[str]:

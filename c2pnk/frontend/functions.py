@@ -3,7 +3,7 @@
 import re
 
 from c2pnk import limits
-from c2pnk.frontend import arithmetic, expressions, marks, places, statements
+from c2pnk.frontend import arithmetic, copies, expressions, marks, places, statements
 from c2pnk.frontend.context import Context, TooLarge, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.ir import build
@@ -72,7 +72,7 @@ def _parameter(cx: Context, node: Node, index: int) -> Var:
     elif is_scalar(local.type):
         places.write(cx, places.whole(local, node.location), value)
     else:
-        places.copy(cx, places.whole(local, node.location), places.Memory(incoming, local.type, 8, node.location))
+        copies.copy(cx, places.whole(local, node.location), places.Memory(incoming, local.type, 8, node.location))
     return incoming
 
 
@@ -90,9 +90,9 @@ def _find_address_taken(cx: Context, nodes: list[Node]) -> None:
 
 def _find_specs(cx: Context, node: Node, attributed: list[Node]) -> None:
     """libclang hides a statement's attributes, so they are matched in order with those in the printed function."""
-    if not attributed:
+    if not attributed or not marks.SPEC.search(text := node.pretty()[len(node.pretty(head_only=True)) :]):
         return
-    runs = _ATTRIBUTE_RUN.findall(node.pretty(), len(node.pretty(head_only=True)))
+    runs = _ATTRIBUTE_RUN.findall(text)
     if len(runs) != len(attributed):
-        raise Unsupported(attributed[0], "a statement attribute that cannot be read")
+        raise Unsupported(attributed[0], "PNK_SPEC on a statement, beside a loop's pragma or an unusual attribute")
     cx.specs = {stmt.identity: marks.SPEC.findall(run) for stmt, run in zip(attributed, runs, strict=True)}

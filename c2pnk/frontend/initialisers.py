@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from c2pnk.frontend import calls, expressions, int128, literals, lvalues, places
+from c2pnk.frontend import calls, copies, expressions, int128, literals, lvalues, places
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
@@ -199,7 +199,7 @@ def initialise(cx: Context, target: Memory, node: Node) -> None:
     if sum(part.bits[1] - part.bits[0] for part, _ in entries) != target.type.size * 8 or len(
         {part.offset for part, _ in entries}
     ) != len(entries):
-        places.clear(cx, target)
+        copies.clear(cx, target)
     values: dict[int, Expr] = {}
     repeats = len({item.identity for _, item in entries}) != len(entries)
     for part, item in entries:
@@ -213,7 +213,7 @@ def initialise(cx: Context, target: Memory, node: Node) -> None:
                 word = int.from_bytes(data[offset : offset + size], "little")
                 places.write(cx, place.part(offset, Int(size * 8, False)), build.const(word))
         elif not is_scalar(part.type):
-            places.copy(cx, place, lvalues.memory(cx, item))
+            copies.copy(cx, place, lvalues.memory(cx, item))
         elif repeats:  # a range designator evaluates its value once
             if item.identity not in values:
                 values[item.identity] = cx.keep(expressions.converted(cx, item, part.type), "value", part.type)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from c2pnk.frontend import arithmetic, expressions, lvalues, places
+from c2pnk.frontend import arithmetic, copies, expressions, lvalues, places
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
@@ -87,7 +87,7 @@ def _update(cx: Context, node: Node, operator: str, operand: Memory, type_: Int1
     target = replace(target, address=cx.once(target.address))
     old = lvalues.snapshot(cx, node, target, "wide")
     new = _apply(cx, node, operator, old, operand, type_)
-    places.copy(cx, target, new)
+    copies.copy(cx, target, new)
     return old, new
 
 

@@ -51,6 +51,7 @@ def load(request: Request) -> Component:
     extra_maps = [f for unit in units[1:] for f in unit.flags.arguments if f.startswith("-ffile-prefix-map")]
     return Component(
         targets.pop(),
+        any(unit.strict_alignment for unit in units),
         functions,
         tuple(sorted((s for s in symbols.all if isinstance(s, Object)), key=position)),
         {function: symbols.definitions[function] for function in functions if function in symbols.definitions},
@@ -58,6 +59,7 @@ def load(request: Request) -> Component:
         texts,
         symbols.declared_locally,
         (*units[0].flags.arguments, *dict.fromkeys(extra_search + extra_maps)),
+        any(unit.counts() for unit in units),
         sum(len(unit.text(unit.file).splitlines()) for unit in units),
         (*dict.fromkeys(file for unit in units for file in unit.files()), *request.annotations),
         (*dict.fromkeys(w for unit in units for w in unit.warnings), *diagnostics),

@@ -8,6 +8,7 @@ from c2pnk.frontend import (
     assignments,
     calls,
     conditions,
+    copies,
     expressions,
     initialisers,
     int128,
@@ -40,7 +41,7 @@ def scratch(cx: Context, node: Node, name: str, type_: Type | None = None) -> Me
 
 def snapshot(cx: Context, node: Node, source: Memory, name: str = "copy") -> Memory:
     target = scratch(cx, node, name, source.type)
-    places.copy(cx, target, source)
+    copies.copy(cx, target, source)
     return target
 
 
@@ -135,10 +136,10 @@ def _member(cx: Context, node: Node) -> Memory:
         operand = operand.operands[0]
     type_ = cx.type_of(operand)
     if isinstance(type_, Pointer):
-        align = cx.types.qualified(operand.clang_type.get_canonical().get_pointee()).align
+        pointee = cx.types.qualified(operand.clang_type.get_canonical().get_pointee())
         written = operand.clang_type.get_pointee()
-        align = min(align, cx.types.qualified(written).align) if written.spelling else align
-        base = Memory(expressions.value(cx, operand), type_.pointee, align, node.location)
+        align = min(pointee.align, cx.types.qualified(written).align) if written.spelling else pointee.align
+        base = Memory(expressions.value(cx, operand), type_.pointee, align, node.location, volatile=pointee.volatile)
     else:
         base = replace(memory(cx, operand), location=node.location)
     path = path_to(base.type, node.spelling) if isinstance(base.type, Record) else []

@@ -8,7 +8,7 @@ from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.ir.build import signed
 
 SPEC = re.compile(r"c2pnk spec (.*?) c2pnk end", re.DOTALL)
-_OTHER_NAME = re.compile(r'\b(?:alias|weakref|ifunc|asm)\("(\w+)"')
+_OTHER_NAME = re.compile(r'\b(?:alias|weakref|ifunc)\("(\w+)"')
 _STRING = re.compile(r'"(?:\\.|[^"\\])*"')
 
 
@@ -25,12 +25,19 @@ def annotations(node: Node) -> list[Annotation]:
 
 
 def attribute_names(node: Node) -> set[str]:
-    """Most attributes are hidden from libclang's cursors, but its printer shows them."""
+    """Most attributes are hidden from libclang's cursors, but its printer shows all that no pragma added."""
     if all(attribute.kind == Kind.ANNOTATE for attribute in node.attributes):
         return set()
     text = _STRING.sub("", node.pretty(head_only=True))
     names = set(re.findall(r"(?:__attribute__\(\(|\[\[(?:\w+::)?)_*([a-z]\w*?)_*\b", text))
-    return names | ({"asm"} if re.search(r"\basm\(", text) else set())
+    # One from a pragma is located there: at the name after `weak`, or at the kind of section.
+    by_pragma = {node.spelling: "weak", **dict.fromkeys(("bss", "data", "rodata", "relro", "text"), "section")}
+    for attribute in node.attributes:
+        if attribute.kind == Kind.ASSEMBLY_LABEL:
+            names.add("asm")
+        elif attribute.location != node.location and (token := attribute.first_token) in by_pragma:
+            names.add(by_pragma[token])
+    return names
 
 
 def aliased_names(declared: Mapping[str, list[Node]]) -> Iterator[str]:
@@ -38,5 +45,6 @@ def aliased_names(declared: Mapping[str, list[Node]]) -> Iterator[str]:
     for name, nodes in declared.items():
         for node in nodes:
             if node.attributes and not node.in_system_header:
-                for other in _OTHER_NAME.findall(node.pretty(head_only=True)):
+                labels = [attribute.spelling for attribute in node.attributes if attribute.kind == Kind.ASSEMBLY_LABEL]
+                for other in (*labels, *_OTHER_NAME.findall(node.pretty(head_only=True))):
                     yield from (name, other) if other != name and other in declared else ()

@@ -1,19 +1,15 @@
-"""Reading, writing and copying places. Volatile accesses and bit-fields are dealt with here."""
+"""Reading and writing places. Volatile accesses and bit-fields are dealt with here."""
 
 from dataclasses import replace
 from math import gcd
 
 from c2pnk.diagnostics import Location
 from c2pnk.frontend.context import Context
-from c2pnk.frontend.types import has_volatile_member
 from c2pnk.frozen import frozen
 from c2pnk.ir import build, wrappers
-from c2pnk.ir.nodes import Access, Address, Barrier, Bulk, Const, Expr, Foreign, Load, Read, Store, Var
+from c2pnk.ir.nodes import Access, Address, Barrier, Const, Expr, Foreign, Load, Read, Store, Var
 from c2pnk.ir.symbols import Object
-from c2pnk.ir.types import BOOL, WORD, Field, Int, Promise, Record, Type, as_int, chunks, name_at
-
-# Beyond this many loads and stores, a copy or a clear is a loop.
-_MOST_PIECES = 16
+from c2pnk.ir.types import BOOL, Field, Int, Promise, Record, Type, as_int
 
 
 @frozen
@@ -157,34 +153,3 @@ def _write_bits(cx: Context, place: Memory, bits: Bits, value: Expr) -> None:
         if count < piece.type.size * 8:
             part = build.insert_bits(read(cx, piece), in_piece, count, part)
         write(cx, piece, part)
-
-
-def _chunk(place: Memory, offset: int, size: int) -> Memory:
-    volatile = place.volatile or has_volatile_member(place.type)
-    name = name_at(place.type, offset) or place.name
-    return replace(place.part(offset, Int(size * 8, False)), name=name, volatile=volatile, promises=())
-
-
-def copy(cx: Context, target: Memory, source: Memory) -> None:
-    size, align = target.type.size, min(target.align, source.align)
-    volatile = target.volatile or source.volatile or has_volatile_member(target.type)
-    if size > _MOST_PIECES * min(align, 8) and not volatile:
-        cx.emit(Bulk(None, "memcpy", (target.address, source.address, Const(size)), target.location))
-        return
-    source = replace(source, address=_shared_address(cx, source.address, "source"))
-    target = replace(target, address=_shared_address(cx, target.address, "target"))
-    for offset, width in chunks(size, align):
-        write(cx, _chunk(target, offset, width), read(cx, _chunk(source, offset, width)))
-
-
-def _shared_address(cx: Context, address: Expr, name: str) -> Expr:
-    base, _ = build.split_offset(address)
-    return address if isinstance(base, Var | Address) else cx.keep(address, name, WORD)
-
-
-def clear(cx: Context, target: Memory) -> None:
-    if target.type.size > _MOST_PIECES * min(target.align, 8):
-        cx.emit(Bulk(None, "memset", (target.address, build.ZERO, Const(target.type.size)), target.location))
-        return
-    for offset, width in chunks(target.type.size, target.align):
-        write(cx, _chunk(target, offset, width), build.ZERO)

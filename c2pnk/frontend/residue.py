@@ -18,6 +18,8 @@ _TOKEN = re.compile(
     r"|(?P<comment>/\*.*?\*/|//(?:\\\n|[^\n])*)|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])*'|[^\s]",
     re.DOTALL | re.MULTILINE,
 )
+# Other directives in a function may matter to the text after it.
+_ENDS_WITH_FUNCTION = re.compile(r"\s*#\s*(include|pragma\s+((GCC\s+|no)?unroll|GCC\s+ivdep|clang\s+loop|omp))")
 
 
 @frozen
@@ -158,7 +160,7 @@ class _Cutter:
                 pieces[-1], comment = _split_comment(gap)
             tokens = _TOKEN.finditer(_decoded(data[start:end]) if b"#" in data[start:end] else "")
             found = [token[0] for token in tokens if token.lastgroup == "directive"]
-            directives = "".join(f"\n{line}\n" for line in found if not re.match(r"\s*#\s*include", line))
+            directives = "".join(f"\n{line}\n" for line in found if not _ENDS_WITH_FUNCTION.match(line))
             name = self.unit.flags.short_name if file == self.unit.file else Path(file).name
             line = data.count(b"\n", 0, start) + 1
             # A weak definition that another file overrides is dropped.

@@ -2,14 +2,25 @@
 
 from dataclasses import replace
 
-from c2pnk.frontend import alignment, assembly, conditions, expressions, initialisers, lvalues, marks, places, switch
+from c2pnk.frontend import (
+    alignment,
+    assembly,
+    conditions,
+    copies,
+    expressions,
+    initialisers,
+    lvalues,
+    marks,
+    places,
+    switch,
+)
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.types import VARIABLE_LENGTH, decayed, name_anonymous, varies
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Block, Body, Exit, Goto, If, Label, Loop, Mark, Note, Return, Var
 from c2pnk.ir.symbols import Object
-from c2pnk.ir.types import Void, as_int, is_scalar
+from c2pnk.ir.types import Pointer, Type, Void, as_int, is_scalar
 
 _HARMLESS_ATTRIBUTES = {"unused", "maybe_unused", "aligned", "annotate", "deprecated", "nonstring", "uninitialized",
                         "packed", "used", "mode", "asm", "may_alias"}  # fmt: skip
@@ -51,8 +62,8 @@ def statement(cx: Context, node: Node) -> None:
             _return(cx, node)
         case Kind.ASSEMBLY:
             assembly.statement(cx, node)
-        case Kind.ATTRIBUTED if node.identity in cx.specs:
-            cx.emit(*(Note(text, is_spec=True) for text in cx.specs[node.identity]))
+        case Kind.ATTRIBUTED:
+            cx.emit(*(Note(text, is_spec=True) for text in cx.specs.get(node.identity, ())))
             statement(cx, children[-1])
         case Kind.EMPTY:
             pass
@@ -132,7 +143,7 @@ def _return(cx: Context, node: Node) -> None:
         cx.emit(Return(build.ZERO if is_scalar(type_) else None))
     elif cx.result_pointer is not None:
         target = places.Memory(cx.result_pointer, type_, 8, node.location)
-        places.copy(cx, target, lvalues.memory(cx, node.children[0]))
+        copies.copy(cx, target, lvalues.memory(cx, node.children[0]))
         cx.emit(Return())
     elif isinstance(type_, Void):
         expressions.effect(cx, node.children[0])
@@ -169,11 +180,13 @@ def _declaration(cx: Context, node: Node) -> None:
 
 def declare(cx: Context, node: Node) -> Var | Object:
     qualified = cx.types.of(node)
-    declared = decayed(qualified.type) if node.kind == Kind.PARAMETER else qualified.type
+    declared = _adjusted(cx, node) if node.kind == Kind.PARAMETER else qualified.type
     if varies(declared):
         raise Unsupported(node, VARIABLE_LENGTH.what)
     if unknown := marks.attribute_names(node) - _HARMLESS_ATTRIBUTES:
         raise Unsupported(node, f"the attribute '{min(unknown)}' on a local variable")
+    if assembly.is_machine_state(node):
+        raise Unsupported(node, "a variable that is tied to the stack, frame, thread or global pointer")
     name = node.spelling or "unused"
     name_anonymous(declared, name)
     local: Var | Object
@@ -186,3 +199,19 @@ def declare(cx: Context, node: Node) -> Var | Object:
         local = Object(name, declared, declared.size, max(8, qualified.align, asked), location=node.location)
     cx.locals[node.identity] = local
     return local
+
+
+def _adjusted(cx: Context, parameter: Node) -> Type:
+    """`char bytes[count]` is a pointer like any other, as long as working out the length does nothing."""
+    written = parameter.clang_type.get_canonical()
+    length = (inner for operand in parameter.operands for inner in operand.descendants())
+    if written.kind.name == "VARIABLEARRAY" and all(_is_inert(cx, inner) for inner in length):
+        return Pointer(cx.types.qualified(written.element_type).type)
+    return decayed(cx.type_of(parameter))
+
+
+def _is_inert(cx: Context, node: Node) -> bool:
+    if node.kind == Kind.NAME:
+        return not cx.types.of(node).volatile
+    arithmetic = node.kind == Kind.BINARY and node.operator != "="
+    return arithmetic or node.is_implicit or node.kind in (Kind.INTEGER, Kind.PARENTHESES)

@@ -22,8 +22,12 @@ _FUNCTIONS_IN_C = {
     "constructor": "it is a constructor", "destructor": "it is a destructor", "naked": "it is naked",
     "interrupt": "it is an interrupt handler", "section": "it is placed in a section", "used": "it is marked used",
     "asm": "it has an assembler name", "weak": "it is weak, so the linker may replace it",
-    "aliased": "it has a second name",
+    "aliased": "it has a second name", "overloadable": "it is overloaded",
+    "target": "it is built for other processor features", "target_version": "it is built for other processor features",
+    "target_clones": "it is built for other processor features",
 }  # fmt: skip
+# A wrapper's call of these would not be the same call.
+_CALLED_FROM_C = ("overloadable", "returns_twice", "pass_object_size", "pass_dynamic_object_size")
 _OBJECTS_IN_C = {
     "section": "it has a section attribute", "weak": "it is weak", "used": "it is marked used",
     "asm": "it has an assembler name",
@@ -59,7 +63,7 @@ class Symbols:
         self.all: list[Symbol] = []
         self.definitions: dict[Function, Definition] = {}
         self.diagnostics: list[Diagnostic] = []
-        self.unreachable: dict[Object, str] = {}  # objects that Pancake cannot address, and what they are
+        self.unreachable: dict[Symbol, str] = {}  # those that Pancake cannot use, and what they are
         self.declared_locally: dict[Symbol, str] = {}  # C declarations for those that have none at file scope
         self.sources: dict[Symbol, tuple[Unit, Node]] = {}
         self._known: dict[tuple[int, str], Symbol] = {}
@@ -73,6 +77,8 @@ class Symbols:
         found = self.symbol(unit, node)
         if not isinstance(found, Function):
             raise Unsupported(node, "a name that another file defines as a variable")
+        if found in self.unreachable:
+            raise Unsupported(node, self.unreachable[found])
         return found
 
     def support(self, name: str) -> Function:
@@ -146,6 +152,9 @@ class Symbols:
         defined = defined and not rules.is_platform_function(node.spelling, node.file)
         arguments = list(node.cursor.get_arguments())
         function = Function(node.spelling, signature, node.location, unit=unit.index, public=public, defined=defined)
+        attributes = attributes.union(*(marks.attribute_names(Node(argument, node.tree)) for argument in arguments))
+        if special := next((name for name in _CALLED_FROM_C if name in attributes), None):
+            self.unreachable[function] = f"{function.name}, which has the attribute '{special}'"
         function.is_support = unit is self._support
         function.takes_va_list = any(is_va_list(argument.type) for argument in arguments)
         if defined:

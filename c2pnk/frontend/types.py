@@ -12,6 +12,7 @@ from c2pnk.frozen import frozen
 from c2pnk.ir.types import (
     BOOL,
     VOID,
+    WORD_BYTES,
     Array,
     Code,
     Field,
@@ -78,6 +79,8 @@ class Types:
                 canonical.kind == TypeKind.ATOMIC,
                 const,
             )
+            if written.kind == TypeKind.TYPEDEF:  # `typedef volatile struct { ... } regs_t` gives clang no name
+                name_anonymous(self._qualified[key].type, written.get_typedef_name().removesuffix("_t"))
         return self._qualified[key]
 
     def _convert(self, type_: cindex.Type) -> Type:
@@ -98,7 +101,7 @@ class Types:
                 return Int128(kind == "INT128")
             case "ENUM" if type_.get_size() > 0:
                 return self.qualified(type_.get_declaration().get_definition().enum_type).type
-            case "POINTER":
+            case "POINTER" if type_.get_size() == WORD_BYTES:
                 return Pointer(self.qualified(type_.get_pointee()).type)
             case "NULLPTR":
                 return Pointer(VOID)

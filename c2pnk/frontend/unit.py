@@ -3,51 +3,19 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
-from clang import cindex
-
 from c2pnk.diagnostics import Diagnostic, InputError, Location, error
-from c2pnk.frontend.flags import Flags
-from c2pnk.frontend.libclang import Kind, Node, Tree, display_path
+from c2pnk.frontend.flags import Flags, not_reproduced
+from c2pnk.frontend.libclang import Kind, Node
+from c2pnk.frontend.parsing import parse, require_c_source
 
-# The second is an error only in clang versions newer than those that build these sources.
-_PARSE_FLAGS = ("-fparse-all-comments", "-Wno-incompatible-pointer-types", "-fbracket-depth=1024")
+_MISALIGNED_ACCESS = ("__x86_64__", "__ARM_FEATURE_UNALIGNED", "__riscv_misaligned_fast")
 _GCC_LAYOUTS = re.compile(r"scalar_storage_order|hardbool")
 _COMMENT = re.compile(rb"/\*.*?\*/|//[^\r\n]*", re.DOTALL)
 # A macro body that is sure to be one whole operand wherever it is used.
 _ONE_OPERAND = re.compile(r"[-~]? ?(\w+|'.+'|(\w+ )?\(.*\))")
-
-
-def parse(path: Path, arguments: tuple[str, ...], text: str | None = None) -> tuple[Tree, list[Diagnostic]]:
-    """Parse a file, or `text` in its place. Gives the errors, and a warning for each flag that clang ignored."""
-    resources = str(Path(cindex.Config.resource_dir) / "include")
-    # Without a bare -isystem, the bindings would add C++'s headers.
-    flags = ["-x", "c", *_PARSE_FLAGS, *arguments, "-isystem", resources]
-    unsaved = [] if text is None else [(str(path), text.encode(errors="surrogateescape"))]
-    options = cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD
-    try:
-        tree = Tree(cindex.Index.create().parse(str(path), flags, unsaved, options))
-    except cindex.TranslationUnitLoadError:
-        remedy = "check the compiler flags, above all the target, -std and -m options"
-        raise error("flags", "clang cannot parse this file with these flags", Location(str(path)), remedy) from None
-    found = [_diagnostic(tree, d) for d in tree.unit.diagnostics if d.severity >= cindex.Diagnostic.Error]
-    return tree, found
-
-
-def _diagnostic(tree: Tree, found: cindex.Diagnostic) -> Diagnostic:
-    def where(one: cindex.Diagnostic) -> Location:
-        (_, file), line, column, _ = tree.place(one.location)
-        return Location(file, line, column)
-
-    text, location = found.spelling, where(found)
-    if text.startswith("unknown argument"):
-        return Diagnostic("warning", "flags", f"{text}; it is ignored")
-    if text.endswith("file not found"):
-        return Diagnostic("error", "missing-header", text, location, "name its directory with -I")
-    notes = tuple((where(note), note.spelling) for note in found.children if where(note).line)
-    remedy = "fix the C, or pass the flags that its own build uses after '--'"
-    return Diagnostic("error", "c-error", text, location if location.line else None, remedy, notes)
 
 
 class Unit:
@@ -58,18 +26,17 @@ class Unit:
         self._texts: dict[str, bytes] = {}
         self._macro_names: dict[int, str] = {}
         self._constants: dict[str, int | None] = {}
-        if not flags.path.is_file():
-            text = "is a directory, not a C file" if flags.path.is_dir() else "no such file"
-            raise error("missing-file", text, Location(display_path(str(flags.path))), "check the path")
+        require_c_source(flags.path)
         self._arguments = ("-D__C2PNK__", *flags.arguments, "-Wunknown-attributes", "-Wunknown-pragmas")
         self.tree, self.warnings = parse(flags.path, self._arguments)
-        self.warnings += self._ignored_layouts()
+        self.warnings += (*self._ignored_layouts(), *not_reproduced(flags))
         if any(d.severity == "error" for d in self.warnings):
             raise InputError(self.warnings)
         top = self.tree.root.children
-        predefined = {node.spelling for node in top[:600] if node.kind == Kind.MACRO_DEFINITION}
+        predefined = {node.spelling for node in takewhile(lambda node: node.kind == Kind.MACRO_DEFINITION, top)}
         if not {"__LP64__", "__LITTLE_ENDIAN__"} <= predefined:
             raise error("target", "the target must be little-endian with 64-bit pointers", remedy="check the -m flags")
+        self.strict_alignment = predefined.isdisjoint(_MISALIGNED_ACCESS)
         self.declarations = [n for n in top if not Kind.MACRO_DEFINITION - 1 <= n.kind <= Kind.INCLUDE]
         self.named: dict[str, list[Node]] = {}
         for node in self.declarations:
@@ -101,6 +68,11 @@ class Unit:
             failed = any(diagnostic.severity == "error" for diagnostic in found)
             self._constants[expression] = None if failed else probe.evaluate()
         return self._constants[expression]
+
+    def counts(self) -> bool:
+        """Whether it uses `__COUNTER__`, even inside a macro."""
+        mentioned = any(b"__COUNTER__" in self.text(str(file)) for file in self.files())
+        return mentioned and self.constant("__COUNTER__") != 0
 
     def files(self) -> list[Path]:
         return [Path(self.file), *(Path(found.include.name) for found in self.tree.unit.get_includes())]

@@ -12,6 +12,7 @@ from c2pnk.target import Target
 @frozen
 class Component:
     target: Target
+    strict_alignment: bool  # a misaligned access may fault
     functions: tuple[Function, ...]  # in source order
     objects: tuple[Object, ...]  # globals and static locals
     definitions: dict[Function, Definition]  # of the functions that are reached and can be translated
@@ -19,6 +20,7 @@ class Component:
     texts: tuple[UnitText, ...]
     declared_locally: dict[Function | Object, str]
     flags: tuple[str, ...]  # for the glue
+    uses_counter: bool  # `__COUNTER__`
     lines: int
     files: tuple[Path, ...]  # every file that was read
     diagnostics: tuple[Diagnostic, ...]

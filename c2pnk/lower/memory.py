@@ -6,7 +6,7 @@ tests the address.
 
 from dataclasses import replace
 
-from c2pnk.analysis.homes import Homes
+from c2pnk.analysis.homes import Homes, Space
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Access, Assign, Body, Const, Expr, Load, Read, Routine, Stmt, Store, Var
 from c2pnk.ir.types import WORD_BYTES, Int
@@ -33,7 +33,13 @@ def is_plain_32(node: Load | Store) -> bool:
     return node.access.size == 4 and is_aligned(node.access) and phase(node.access) is not None and not local
 
 
-def lower(body: Body, homes: Homes, fast: bool) -> Body:
+def lower(body: Body, homes: Homes, fast: bool, strict_alignment: bool) -> Body:
+    def space_of(stmt: Read | Store) -> Space:
+        """A volatile member of a packed struct keeps its width. If that may fault, the routine tests for it too."""
+        access, address = stmt.access, build.value_of(stmt.address)
+        aligned = access.aligned if address is None else not address % access.size
+        return "any" if strict_alignment and access.volatile and not aligned else homes.space(access.targets)
+
     def load(expr: Expr, before: list[Stmt]) -> Expr:
         if not isinstance(expr, Load):
             return expr
@@ -59,7 +65,7 @@ def lower(body: Body, homes: Homes, fast: bool) -> Body:
             return (Read(stmt.var, value.address, value.access) if direct else stmt,)
         if not isinstance(stmt, Read | Store):
             return (stmt,)
-        space, bits = homes.space(stmt.access.targets), stmt.access.size * 8
+        space, bits = space_of(stmt), stmt.access.size * 8
         if isinstance(stmt, Read):
             if space == "heap":
                 return (Assign(stmt.var, Load(stmt.address, replace(stmt.access, volatile=False))),)

@@ -1,4 +1,6 @@
-/* Extensions that older driver code uses: an enum named before it is defined, and unions made from a member. */
+/* Extensions and corners of C that driver code uses: an enum named before it is defined, unions made from a member,
+   a variable index in offsetof, a parameter with a length, and a loop's pragma. */
+#include <stddef.h>
 #include <stdio.h>
 
 typedef enum state state_t;
@@ -13,6 +15,18 @@ static long number(union word word) { return word.number; }
 static char *text(union word word) { return word.text; }
 static int first(either_t pointer) { return *pointer.small; }
 
+struct table { int count; struct { short pad; union { long wide; short cells[3][5]; }; } rows[]; };
+static size_t cell_offset(int row, int at) { return offsetof(struct table, rows[row].cells[at][at + 1]); }
+
+static int sum(int count, const short values[static count + 1])
+{
+    int total = 0;
+#pragma GCC unroll 4
+    for (int at = 0; at <= count; at++)
+        total += values[at];
+    return total;
+}
+
 int main(void)
 {
     state_t state = next(IDLE);
@@ -22,5 +36,6 @@ int main(void)
     union word kept = (union word)(long)value;
     printf("%d %d\n", *machine.state, next(state));
     printf("%ld %c %ld %d\n", number((union word)value), text((union word)(char *)name)[1], kept.wide, first(&value));
+    printf("%zu %d\n", cell_offset(3, 2), sum(2, (short[]){1, -20, 300}));
     return 0;
 }
