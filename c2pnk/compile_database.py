@@ -15,6 +15,9 @@ def sources_from(database: Path, files: Sequence[Path], extra_flags: Sequence[st
     if database.is_dir():
         database /= "compile_commands.json"
     where = Location(str(database))
+    if not database.is_file():
+        remedy = "have CMake or Meson write one, or run make under bear; or give the flags after '--'"
+        raise error("compile-commands", "no such file", where, remedy)
     commands = {}
     try:
         for entry in json.loads(database.read_bytes()):

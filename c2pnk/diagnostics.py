@@ -8,6 +8,12 @@ from c2pnk.frozen import frozen
 
 Severity = Literal["error", "warning", "remark"]
 
+# The codes that can be a warning or a remark, and so can be named by -Werror=CODE and -Wno-CODE.
+OPTIONAL_CODES = (
+    "address-test", "bench", "called-back", "counter", "empty", "flags", "heap-in-foreign-call", "pancake-address",
+    "pancake-export", "pancake-shadow", "pancake-unreachable", "stale-object", "stand-in", "untranslatable",
+)  # fmt: skip
+
 
 @frozen
 class Location:

@@ -70,6 +70,32 @@ def test_a_compiler_flag_before_the_dashes_is_explained(flag):
     assert "after '--'" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        ("tranlsate ring.c", 2, "did you mean 'translate'?"),
+        ("ring.c", 2, "did you mean 'translate ring.c'?"),
+        ("check ring.c", 2, "c2pnk lint"),
+        ("lint ring.c -Werror=untranslateable", 2, "did you mean 'untranslatable'?"),
+        ("lint ring.c -Wno-unused-variable", 2, "after '--'"),
+        ("lint ring.c -Os", 2, "not one of"),
+        ("lint ring.c --stack-size 64k", 2, "number of bytes"),
+        ("lint ring.c -p .", 1, "bear"),
+        ("lint warned.pnk", 1, "this is Pancake"),
+        ("lint wide.c", 1, "save it as UTF-8"),
+        ("lint --target riscv64-none-elf libc.c", 1, "no C library"),
+        ("lint empty.c -Werror", 1, "[empty]"),
+        ("lint libc.c -Werror=flags -- -ftrapv", 1, "without '-ftrapv'"),
+    ],
+)
+def test_a_first_mistake_is_explained(arguments, status, words):
+    Path("wide.c").write_text("int x;", encoding="utf-16")
+    Path("libc.c").write_text("#include <string.h>\nvoid init(void) {}")
+    Path("empty.c").touch()
+    result = invoke(*arguments.split())
+    assert (result.exit_code, words in result.stderr) == (status, True), result.stderr
+
+
 @pytest.mark.parametrize(("variables", "coloured"), [({"NO_COLOR": ""}, True), ({"NO_COLOR": "1"}, False)])
 def test_colour_only_on_a_terminal(variables, coloured):
     assert "\x1b" not in invoke("check", "warned.pnk").stderr
@@ -102,8 +128,9 @@ def test_warning_options(flags, expected):
 
 
 def test_an_error_cannot_be_silenced():
-    result = invoke("check", "absent.pnk", "-Wno-file")
-    assert (result.exit_code, "[file]" in result.stderr) == (1, True)
+    Path("floats.c").write_text(FLOATS)
+    result = invoke("lint", "floats.c", "--strict", "-Wno-untranslatable")
+    assert (result.exit_code, "[untranslatable]" in result.stderr) == (1, True)
 
 
 def test_werror_writes_nothing_and_is_not_the_compilers():

@@ -5,11 +5,14 @@ A `c` or `toml` block whose first line is a comment with a file name is saved un
 that was written last.
 """
 
+import os
 import re
 import shlex
 
 import pytest
-from support import ROOT, c2pnk, needs_program
+from support import ROOT, c2pnk, needs_program, needs_sddf, needs_sdk
+
+from c2pnk.diagnostics import OPTIONAL_CODES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -42,7 +45,7 @@ def test_examples(page, tmp_path):
 
 
 def test_the_readmes_first_command(tmp_path):
-    command = shlex.split(re.search(r"^scripts/c2pnk (.*) -o build$", PAGES[0].read_text(), re.MULTILINE)[1])
+    command = shlex.split(re.search(r"^scripts/c2pnk (.*) -o out$", PAGES[0].read_text(), re.MULTILINE)[1])
     assert c2pnk(*command, "-o", tmp_path, cwd=ROOT).returncode == 0
     assert "export fun c2pnk_notified" in (tmp_path / "ethernet.pnk").read_text()
 
@@ -53,6 +56,20 @@ def test_links_lead_somewhere(page):
         text = (page.parent / file if file else page).read_text()
         headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@needs_sddf
+@needs_sdk
+def test_the_tutorials_command_for_a_real_driver(tmp_path):
+    command = re.search(r"^c2pnk (translate .*?)^```", (ROOT / "docs" / "tutorial.md").read_text(), re.M | re.S)[1]
+    result = c2pnk(*shlex.split(os.path.expandvars(command.replace("\\\n", ""))), cwd=tmp_path)
+    assert "0 left in C" in result.stdout, result.stderr
+
+
+def test_the_codes_that_options_take_are_those_of_warnings():
+    text = (ROOT / "docs" / "diagnostics.md").read_text()
+    rows = re.findall(r"^\| (`.*?) \| (?:warning|remark|either) \|", text, re.MULTILINE)
+    assert set(re.findall(r"[a-z-]+", " ".join(rows))) == set(OPTIONAL_CODES)
 
 
 def test_every_diagnostic_code_is_listed():

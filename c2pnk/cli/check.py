@@ -20,6 +20,8 @@ def command(files: tuple[Path, ...]) -> None:
     Each file is a whole program. Nothing is printed for one without faults.
     """
     diagnostics: list[Diagnostic] = []
+    if sources := [file for file in files if file.suffix in (".c", ".h")]:
+        raise click.UsageError(f"{sources[0]} is C, and this command checks Pancake. Use 'c2pnk lint'.")
     for file in files:
         try:
             diagnostics += check_text(read_source(file), str(file))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from c2pnk import resources
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import cake_option
 from c2pnk.toolchain.doctor import Finding, examine
@@ -20,7 +21,13 @@ def command(cake: Path | None) -> None:
     """
     findings = examine(cake)
     broken = any(finding.fault for finding in findings)
-    output.finish({"ok": not broken, "tools": list(map(asdict, findings))}, "\n".join(map(_describe, findings)))
+    shipped = {"annotations": str(resources.ANNOTATIONS), "corpus": str(resources.CORPUS)}
+    lines = [
+        *map(_describe, findings),
+        f"c2pnk.h and sDDF's annotation files are in {shipped['annotations']}",
+        f"the bundled components and scenarios are in {shipped['corpus']}",
+    ]
+    output.finish({"ok": not broken, "tools": list(map(asdict, findings)), **shipped}, "\n".join(lines))
     click.get_current_context().exit(2 if broken else 0)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from c2pnk.cli import failures, output
+from c2pnk.text import suggestion
 
 # Each is the `command` of the module with its name, imported only when used.
 COMMANDS = (
@@ -32,6 +33,12 @@ class _Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"c2pnk.cli.{cmd_name.replace('-', '_')}").command
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            otherwise = f"did you mean 'translate {args[0]}'?" if "." in args[0] else "the help lists them."
+            ctx.fail(f"No such command '{args[0]}'; {suggestion(args[0], COMMANDS, otherwise)}")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -34,6 +34,10 @@ class DashesCommand(click.Command):
         return [*super().collect_usage_pieces(ctx), "[-- ...]"]
 
 
+class _Bytes(click.IntRange):
+    name = "number of bytes"
+
+
 def after_dashes() -> tuple[str, ...]:
     found: tuple[str, ...] = click.get_current_context().meta[_AFTER_DASHES]
     return found
@@ -41,7 +45,7 @@ def after_dashes() -> tuple[str, ...]:
 
 def level_option(default: int = 1) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(
-        "-O", "level", type=click.IntRange(1, 2), default=default, show_default=True,
+        "-O", "level", type=click.Choice([1, 2]), default=default, show_default=True,
         help="1 is the readable form, 2 the fast form.",
     )  # fmt: skip
 
@@ -62,7 +66,7 @@ def _triple(_context: click.Context, _parameter: click.Parameter, value: str | N
 PATH = click.Path(path_type=Path)
 strict_option = click.option("--strict", is_flag=True, help="Fail if a function cannot be translated.")
 stack_size_option = click.option(
-    "--stack-size", type=click.IntRange(1, 1 << 30), metavar="BYTES", help="The stack for recursion."
+    "--stack-size", type=_Bytes(1, 1 << 30), metavar="BYTES", help="The stack for recursion."
 )
 _OPTIONS = (
     click.argument("files", nargs=-1, type=PATH, metavar="FILE.c..."),

@@ -6,19 +6,21 @@ from dataclasses import replace
 
 import click
 
-from c2pnk.diagnostics import Diagnostic
+from c2pnk.diagnostics import OPTIONAL_CODES, Diagnostic
+from c2pnk.text import suggestion
 
 _GIVEN = "c2pnk.warnings"
-_FORM = re.compile(r"(no-)?error(=[a-z0-9-]+)?|no-[a-z0-9-]+")
+_FORM = re.compile(r"(?:no-)?error(?:=(.*))?|no-(.*)")
+_FORMS = "Use -Werror, -Werror=CODE, -Wno-error=CODE or -Wno-CODE; a compiler's flags go after '--'."
 
 
 def _remember(context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> None:
-    for value in values:
-        if not _FORM.fullmatch(value) and not context.resilient_parsing:
-            raise click.UsageError(
-                f"No such option '-W{value}'. Use -Werror, -Werror=CODE, -Wno-error=CODE or -Wno-CODE; "
-                "a compiler's flags go after '--'."
-            )
+    for value in () if context.resilient_parsing else values:
+        if not (form := _FORM.fullmatch(value)):
+            raise click.UsageError(f"No such option '-W{value}'. {_FORMS}")
+        if form.lastindex and (code := form[form.lastindex]) not in OPTIONAL_CODES:
+            remedy = suggestion(code, OPTIONAL_CODES, "a compiler's flags go after '--'.")
+            raise click.UsageError(f"In '-W{value}', no warning has the code '{code}'; {remedy}")
     context.meta[_GIVEN] = values
 
 

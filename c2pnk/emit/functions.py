@@ -122,7 +122,8 @@ class _Writer:
             case Note():
                 yield tree.Annotation(stmt.text) if stmt.is_spec else tree.Comment(stmt.text)
             case _:
-                assert isinstance(stmt, Barrier), stmt  # cake never moves a shared access
+                assert isinstance(stmt, Barrier), stmt
+                yield tree.Comment("A compiler barrier needs no code: cake never moves a shared access.")
 
     def assign(self, var: Var, value: tree.Expr | tree.Call) -> tree.Stmt:
         if var.is_global or var in self.locals:

@@ -61,7 +61,9 @@ def _about(symbol: Symbol, kind: str) -> str:
         return symbol.comment if len(symbol.comment) < 70 else f"{symbol.comment[:67]}..."
     if kind == "address" or isinstance(symbol, Function):
         return "in C memory" if isinstance(symbol, Object) else "a C function"
-    return f"{symbol.size} bytes{', pinned' * bool(symbol.pins)}{f'. {symbol.comment}' * bool(symbol.comment)}"
+    local = f", a local at {symbol.defined_at}" if symbol.kind == "local" and symbol.defined_at else ""
+    size = f"{symbol.size} byte{'s' * (symbol.size != 1)}"
+    return f"{size}{', pinned' * bool(symbol.pins)}{local}{f'. {symbol.comment}' * bool(symbol.comment)}"
 
 
 def _globals(program: Program, scope: FileScope) -> Iterator[tree.Declaration]:

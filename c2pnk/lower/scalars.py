@@ -46,7 +46,8 @@ def variable_for(item: Object, cell: Cell, is_global: bool = False) -> Var:
     offset, size = cell
     part = scalar_at(item.type, offset)
     type_ = as_int(part) if part and part.size == size and as_int(part).bits > 1 else Int(size * 8, False)
-    name = item.name if is_scalar(item.type) else f"{item.name}_{name_at(item.type, offset)}".rstrip("_")
+    whole = is_scalar(item.type) or (size == item.size and not (part and part.size == size))
+    name = item.name if whole else f"{item.name}_{name_at(item.type, offset)}".rstrip("_")
     return Var(name, type_, is_global=is_global)
 
 

@@ -38,7 +38,7 @@ def examine(cake: Path | None) -> list[Finding]:
         ("cpp", "hand-written Pancake with more than #define", "install gcc", on_path("cpp")),
         (
             "Microkit SDK",
-            "echo-server, and upstream sDDF components",
+            "echo-server, and the headers that corpus and bench use",
             "unpack a release from https://github.com/seL4/microkit, and name it in MICROKIT_SDK",
             _sdk,
         ),

@@ -95,7 +95,8 @@ class _File(TomlFile):
                 remedy = "move it above the first table" if key in _KEYS else remedy
                 raise self.fault(key, f"unknown key '{key}'", remedy)
             if type(value) is not keys[key]:
-                raise self.fault(key, f"'{key}' must be {_TYPE_NAMES[keys[key]]}")
+                remedy = f"write [[{key}]]" if key in ("event", "trial") else ""
+                raise self.fault(key, f"'{key}' must be {_TYPE_NAMES[keys[key]]}", remedy)
             if isinstance(value, int) and value < _LEAST.get(key, value):
                 raise self.fault(key, f"'{key}' must be at least {_LEAST[key]}")
 
