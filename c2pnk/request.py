@@ -35,6 +35,7 @@ class Request:
     shared: tuple[str, ...] = ()  # as PNK_SHARED, by name
     stack_size: int | None = None  # bytes; needed only for recursion
     check_promises: bool = False  # stop at run time when PNK_FROZEN or PNK_POW2 is broken
+    guard_names: bool = True  # make a link fail if it needs a name that moved; off for a caller that has seen the link
 
     def inputs(self) -> tuple[Path, ...]:
         return (*(source.directory / source.path for source in self.sources), *self.annotations)

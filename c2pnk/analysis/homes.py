@@ -17,12 +17,13 @@ class Homes:
     escaped: Mapping[Symbol, str]  # what C can reach, with the reason
     pinned: tuple[Object, ...]
     exposed: frozenset[Object]  # those on the heap at which a pointer from C may point
+    entered: tuple[Function, ...]  # C can take their addresses for itself
 
     def in_c(self, item: Object) -> bool:
         return item in self.escaped and not item.pins
 
     def has_c_address(self, function: Function) -> bool:
-        return function in self.escaped
+        return function in self.escaped or function in self.entered
 
     def visible_to_c(self, item: Object | None) -> bool:
         return item is None or item in self.escaped or item in self.exposed
@@ -35,9 +36,9 @@ class Homes:
         return "any" if heap and shared else "heap" if heap else "shared"
 
 
-def decide(component: Component, escaped: Mapping[Symbol, str]) -> Homes:
+def decide(component: Component, escaped: Mapping[Symbol, str], entered: tuple[Function, ...]) -> Homes:
     # Through the layout header, a caller can pass the address of any pinned object.
     marked = (function for function in component.exports if function.name != "main")
     passed = any(isinstance(type_, Pointer) for function in marked for type_ in function.type.parameters)
     pinned = tuple(item for item in component.objects if item.pins)
-    return Homes(escaped, pinned, frozenset(item for item in pinned if passed or item in escaped))
+    return Homes(escaped, pinned, frozenset(item for item in pinned if passed or item in escaped), entered)

@@ -33,7 +33,9 @@ def c_name(component: Component, symbol: Symbol) -> str:
     return symbol.name if symbol.public else renamed.get(symbol.name, symbol.name)
 
 
-def write(component: Component, boundary: Boundary, scope: FileScope, sizes: Sizes, names: dict[str, str]) -> str:
+def write(
+    component: Component, boundary: Boundary, scope: FileScope, sizes: Sizes, names: dict[str, str], moved: list[str]
+) -> str:
     """`names` has the `heading`, the `heap`'s symbol, the `header`'s file name and the `glue`'s own."""
     glue = _Glue(component, boundary, scope, names["heap"])
     stubs = {
@@ -53,10 +55,10 @@ def write(component: Component, boundary: Boundary, scope: FileScope, sizes: Siz
         }
         for index, text in enumerate(component.texts)
     ]
-    aliases = {c_name(component, item): item.pin for item in scope.homes.pinned if item in boundary.plan.inner}
+    aliases = {c_name(component, item): item for item in scope.homes.pinned if item in boundary.plan.inner}
     text = render(
         __package__, "glue.c.j2", **names, units=units, sizes=sizes, align=scope.heap.align, data=glue.data(),
-        aliases=aliases, contents=dict(sorted(glue.heap_words())),
+        aliases=aliases, moved=moved, contents=dict(sorted(glue.heap_words())),
     )  # fmt: skip
     lines = text.split("\n")
     own = json.dumps(names["glue"])

@@ -5,7 +5,7 @@ import re
 from c2pnk.analysis.homes import Homes
 from c2pnk.boundary.settle import Boundary
 from c2pnk.diagnostics import Diagnostic
-from c2pnk.emit import glue, header, pancake, report, support
+from c2pnk.emit import glue, header, moved_names, pancake, report, support
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.frozen import frozen
 from c2pnk.ir.component import Component
@@ -44,6 +44,7 @@ def write(lowered: Lowered, request: Request) -> Translation:
     code = pancake.write(program, scope, names["heading"], fast=request.level == 2)
     global_words = len(program.globals) + len(support.text(support.words_needed(scope.support), "var"))
     sizes = stack.sizes(program, lowered.heap.size, global_words, request.stack_size)
+    guarded = moved_names.find(component, lowered.boundary.plan, lowered.homes) if request.guard_names else []
     data = {
         "format": report.VERSION,
         "name": name,
@@ -63,7 +64,7 @@ def write(lowered: Lowered, request: Request) -> Translation:
         component.target,
         code,
         header.write(component, lowered.heap, sizes, names),
-        glue.write(component, lowered.boundary, scope, sizes, names),
+        glue.write(component, lowered.boundary, scope, sizes, names, guarded),
         data,
         component.flags,
         tuple(lowered.diagnostics),

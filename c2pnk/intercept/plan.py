@@ -26,4 +26,6 @@ class Plan:
 
         levels = [self.level, *(level for glob, level in self.levels if applies(glob))]
         annotations = tuple(file for glob, file in self.annotations if applies(glob))
-        return Request(sources, name, levels[-1], self.strict, annotations, stack_size=self.stack_size)
+        return Request(
+            sources, name, levels[-1], self.strict, annotations, stack_size=self.stack_size, guard_names=False
+        )
