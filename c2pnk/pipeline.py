@@ -22,7 +22,7 @@ def translate(request: Request) -> Translation:
         lowered = _lower(request)
         stop_on_errors(lowered.diagnostics)
         translation = outputs.write(lowered, request)
-        self_check.check(translation)
+        self_check.check(translation, lowered)
         return translation
 
     return deep_stack.run(work)

@@ -126,6 +126,13 @@ def test_specifications_arrive_where_they_were_written(tmp_path):
     assert lines[lines.index("return total;") - 1] == "/@ assert n == 0 @/"
 
 
+@pytest.mark.parametrize("statement", ["n = 4;", "(n) = 4;", "*&n = 4;"])
+def test_a_specification_leaves_an_expression_statement_as_it_is(tmp_path, statement):
+    text = f'#include <c2pnk.h>\nint n; int set(void) {{ PNK_SPEC("a[b[0]] > 1") {statement} return n; }}'
+    translation = translated(tmp_path, text, flags=["-std=gnu89"])
+    assert "    /@ a[b[0]] > 1 @/\n    n = 4;" in function(translation, "set")
+
+
 @pytest.mark.parametrize(
     ("text", "code"),
     [

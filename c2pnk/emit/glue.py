@@ -1,7 +1,8 @@
 """The glue: all the C that remains."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 
 from c2pnk.analysis.phases import runs_after_init
 from c2pnk.boundary.settle import Boundary
@@ -12,6 +13,7 @@ from c2pnk.frozen import frozen
 from c2pnk.ir import build, wrappers
 from c2pnk.ir.component import Component
 from c2pnk.ir.nodes import Address, CodeAddress, Expr
+from c2pnk.ir.residue import OWN_LINE
 from c2pnk.ir.symbols import Function, Object, Symbol
 from c2pnk.ir.types import WORD_BYTES, Void, is_aggregate
 from c2pnk.layout.stack import Sizes
@@ -43,26 +45,17 @@ def write(
         for stub in scope.functions
         if stub.is_entry and stub.original
     }
-    last = len(component.texts) - 1
-    units = [
-        {
-            "text": text,
-            "body": residue.text(text.pieces, boundary.plan, scope.homes, stubs),
-            "declarations": [
-                line for s, line in component.declared_locally.items() if s.unit == index and glue.needs(s)
-            ],
-            "wrappers": {name: w for w, name in scope.wrappers.items() if min(w.unit or 0, last) == index},
-        }
-        for index, text in enumerate(component.texts)
-    ]
+    units = [glue.unit(index, stubs) for index in range(len(component.texts))]
+    data, contents = glue.data(), dict(sorted(glue.heap_words()))
+    hidden = glue.macros_in([*contents.values(), *(word for entry in data for word in entry.words.values())])
     aliases = {c_name(component, item): item for item in scope.homes.pinned if item in boundary.plan.inner}
     text = render(
-        __package__, "glue.c.j2", **names, units=units, sizes=sizes, align=scope.heap.align, data=glue.data(),
-        aliases=aliases, moved=moved, contents=dict(sorted(glue.heap_words())),
+        __package__, "glue.c.j2", **names, units=units, sizes=sizes, align=scope.heap.align, data=data,
+        aliases=aliases, moved=moved, contents=contents, hidden=hidden,
     )  # fmt: skip
     lines = text.split("\n")
     own = json.dumps(names["glue"])
-    return "\n".join(f"#line {n + 2} {own}" if line == residue.OWN_LINE else line for n, line in enumerate(lines))
+    return "\n".join(f"#line {n + 2} {own}" if line == OWN_LINE else line for n, line in enumerate(lines))
 
 
 class _Glue:
@@ -71,8 +64,25 @@ class _Glue:
         names = Names()
         self.own = {item: names.fresh(f"c2pnk_data_{item.name}") for item in scope.heap.in_c if item.kind != "global"}
 
-    def needs(self, symbol: Symbol) -> bool:
-        return symbol in self.boundary.plan.inner or symbol in self.scope.heap.in_c
+    def unit(self, index: int, stubs: Mapping[Function, str]) -> dict[str, object]:
+        text, last, plan = self.component.texts[index], len(self.component.texts) - 1, self.boundary.plan
+        declarations = [
+            line
+            for symbol, line in self.component.declared_locally.items()
+            if symbol.unit == index and (symbol in plan.inner or symbol in self.scope.heap.in_c)
+        ]
+        called = {name: w for w, name in self.scope.wrappers.items() if min(w.unit or 0, last) == index}
+        return {
+            "text": text,
+            "body": residue.text(text.pieces, plan, self.scope.homes, stubs),
+            "declarations": declarations,
+            "wrappers": called,
+            "hidden": self.macros_in([*declarations, *(line for w in called.values() for line in w.code)]),
+        }
+
+    def macros_in(self, lines: list[str]) -> list[str]:
+        """Generated C has no macros left to expand, but one that the source defines later would change it."""
+        return sorted(self.component.macro_names.intersection(re.findall(r"[\w$]+", " ".join(lines))))
 
     def data(self) -> list[_Data]:
         return [_Data(name, item, dict(self._words(item))) for item, name in self.own.items()]

@@ -1,16 +1,12 @@
 """The source text that stays in C: everything but the definitions that moved to Pancake."""
 
-import json
 from collections.abc import Iterable, Mapping
 
 from c2pnk.analysis.homes import Homes
 from c2pnk.boundary.plan import Plan
 from c2pnk.ir import residue
-from c2pnk.ir.residue import FunctionText, Inseparable, LocalHeader, Piece, VariableText
+from c2pnk.ir.residue import OWN_LINE, FunctionText, Inseparable, LocalHeader, Piece, VariableText
 from c2pnk.ir.symbols import Function
-
-# Stands for a #line directive that returns to the glue's own numbering.
-OWN_LINE = "#line c2pnk"
 
 
 def text(pieces: Iterable[Piece], plan: Plan, homes: Homes, stubs: Mapping[Function, str]) -> str:
@@ -25,13 +21,13 @@ def text(pieces: Iterable[Piece], plan: Plan, homes: Homes, stubs: Mapping[Funct
             case FunctionText() if piece.function in stubs:
                 return stubs[piece.function] + piece.directives
             case FunctionText() if plan.keeps_text(piece.function):
-                return f"{piece.comment}\n#line {piece.line} {json.dumps(piece.file)}\n{piece.text}\n{OWN_LINE}\n"
+                return piece.comment + _placed(piece)
             case FunctionText():
-                return piece.directives
+                return piece.prototype + piece.directives
             case VariableText():
-                return piece.text if homes.in_c(piece.object) else piece.as_extern
+                return _placed(piece) if homes.in_c(piece.object) else piece.as_extern
             case Inseparable():
-                return piece.text
+                return _placed(piece)
             case LocalHeader():
                 inside = "".join(map(show, piece.pieces))
                 if not piece.directive or any(map(changes, residue.flatten(piece.pieces))):
@@ -46,4 +42,9 @@ def text(pieces: Iterable[Piece], plan: Plan, homes: Homes, stubs: Mapping[Funct
     for piece in pieces:
         part = show(piece)
         shown += part if part.strip() or not shown.endswith("\n\n") else ""
-    return shown
+    return shown.replace(f"\n{OWN_LINE}\n;", f";\n{OWN_LINE}\n")
+
+
+def _placed(piece: FunctionText | VariableText | Inseparable) -> str:
+    """Kept text, for which `__FILE__` and `__LINE__` are as they were."""
+    return f"\n{piece.origin}\n{piece.text}\n{OWN_LINE}\n" if piece.origin else piece.text

@@ -13,7 +13,7 @@ from c2pnk.ir.types import Opaque, as_int, is_aggregate, is_scalar
 
 # Clang's printer starts a statement's attributes in the first column.
 _ATTRIBUTE_RUN = re.compile(
-    r"^(?:(?:__attribute__\(\(annotate\(\"c2pnk spec .*? c2pnk end\"\)\)\)"
+    r"^(?:(?:(?:__attribute__\(\(|\[\[clang::)annotate\(\"c2pnk spec .*? c2pnk end\"\)(?:\)\)|\]\])"
     r"|__attribute__\(\([^\n]*?\)\)|\[\[[^\n]*?\]\]) ?)+",
     re.MULTILINE | re.DOTALL,
 )

@@ -31,6 +31,7 @@ class Kind(IntEnum):
     VARIABLE = 9
     PARAMETER = 10
     TYPEDEF = 20
+    TYPE_NAME = 43
     MEMBER_DESIGNATOR = 47
     UNEXPOSED = 100
     NAME = 101
@@ -259,6 +260,12 @@ class Node:
     @property
     def has_linkage(self) -> bool:
         return bool(_linkage(self.cursor) != cindex.LinkageKind.NO_LINKAGE.value)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it is declared inside a function."""
+        parent = self.cursor.semantic_parent
+        return parent is not None and parent.kind == cindex.CursorKind.FUNCTION_DECL
 
     @property
     def span(self) -> tuple[str, int, int]:

@@ -1,5 +1,6 @@
 """Cutting the source text into the pieces that the glue keeps or drops."""
 
+import json
 import re
 from collections import Counter
 from pathlib import Path
@@ -8,7 +9,7 @@ from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.symbols import Symbols, is_definition
 from c2pnk.frontend.unit import Unit
 from c2pnk.frozen import frozen
-from c2pnk.ir.residue import FunctionText, Inseparable, LocalHeader, Piece, UnitText, VariableText
+from c2pnk.ir.residue import OWN_LINE, FunctionText, Inseparable, LocalHeader, Piece, UnitText, VariableText
 from c2pnk.ir.symbols import Function, Object, Symbol
 from c2pnk.ir.types import Array
 from c2pnk.resources import ANNOTATIONS
@@ -94,6 +95,12 @@ def _split_comment(gap: str) -> tuple[str, str]:
     return gap[:cut], gap[cut:]
 
 
+def _may_end_in_attribute(gap: str) -> bool:
+    """Clang starts a function after any `[[attribute]]`, or any macro that is one."""
+    tokens = [token[0] for token in _TOKEN.finditer(gap) if not token.lastgroup]
+    return bool(tokens) and tokens[-1] not in ";}"
+
+
 class _Cutter:
     def __init__(self, symbols: Symbols, unit: Unit, found: Inclusions, inlined: set[str]) -> None:
         self.symbols, self.unit, self.inclusions, self.inlined = symbols, unit, found, inlined
@@ -115,6 +122,9 @@ class _Cutter:
 
     def cut(self, file: str) -> tuple[Piece, ...]:
         self.inlined.add(file)
+        if file not in self.nodes:  # several files share it, so it is kept whole
+            whole = self.between(file, 0, len(self.unit.text(file)), numbered=True)
+            return (f"{self.origin(file, 0)}\n", *whole, f"\n{OWN_LINE}\n")
         pieces: list[Piece] = []
         position = 0
         for start, end, nodes in self.groups(file):
@@ -123,13 +133,14 @@ class _Cutter:
             position = end
         return (*pieces, *self.between(file, position, len(self.unit.text(file))))
 
-    def between(self, file: str, start: int, end: int) -> list[Piece]:
+    def between(self, file: str, start: int, end: int, numbered: bool = False) -> list[Piece]:
         data = self.unit.text(file)
         pieces: list[Piece] = []
         for inclusion in sorted(set(self.inclusions[file]), key=lambda one: one.start):
             if start <= inclusion.start < end:
                 pieces += (_decoded(data[start : inclusion.start]), self.included(file, inclusion))
                 start = inclusion.end
+                pieces += [f"\n{self.origin(file, start)}\n"] if numbered else []
         pieces.append(_decoded(data[start:end]))
         return [re.sub(r"(?m)^[ \t]*#[ \t]*pragma[ \t]+once\b", "", p) if isinstance(p, str) else p for p in pieces]
 
@@ -145,7 +156,7 @@ class _Cutter:
 
     def flat(self, file: str, start: int, end: int) -> str:
         """Text inside a definition, with any local header that it includes written out."""
-        parts = self.between(file, start, end)
+        parts = self.between(file, start, end, numbered=True)
         while any(isinstance(part, LocalHeader) for part in parts):
             parts = [p for part in parts for p in ((*part.pieces, "\n") if isinstance(part, LocalHeader) else (part,))]
         return "".join(part for part in parts if isinstance(part, str))
@@ -155,20 +166,29 @@ class _Cutter:
         symbol = self.symbols.symbol(self.unit, node, reach=False)
         chosen = self.symbols.sources[symbol][0] is self.unit
         if len(nodes) == 1 and isinstance(symbol, Function):
-            comment = ""
+            comment = prototype = ""
             if isinstance(gap := pieces[-1], str):
                 pieces[-1], comment = _split_comment(gap)
+                prototype = f"{symbol.header};" if _may_end_in_attribute(gap) else ""
             tokens = _TOKEN.finditer(_decoded(data[start:end]) if b"#" in data[start:end] else "")
             found = [token[0] for token in tokens if token.lastgroup == "directive"]
             directives = "".join(f"\n{line}\n" for line in found if not _ENDS_WITH_FUNCTION.match(line))
-            name = self.unit.flags.short_name if file == self.unit.file else Path(file).name
-            line = data.count(b"\n", 0, start) + 1
-            # A weak definition that another file overrides is dropped.
-            return FunctionText(symbol, comment, text, directives, line, name) if chosen else directives
+            if not chosen:  # a weak definition that another file overrides
+                return prototype + directives
+            return FunctionText(symbol, comment, text, prototype, directives, self.origin(file, start))
+        words = re.finditer(rb"\w+", data[start:end]) if node.initialiser or len(nodes) > 1 else ()
+        origin = (
+            self.origin(file, start) if any((file, start + w.start()) in self.unit.macro_uses for w in words) else ""
+        )
         if len(nodes) == 1 and isinstance(symbol, Object) and (as_extern := self.as_extern(file, start, end, node)):
-            return VariableText(symbol, text, as_extern) if chosen else as_extern
+            return VariableText(symbol, text, as_extern, origin) if chosen else as_extern
         defined = [self.symbols.symbol(self.unit, n) for n in nodes if is_definition(n)]
-        return Inseparable(tuple(defined), text)
+        return Inseparable(tuple(defined), text, origin)
+
+    def origin(self, file: str, start: int) -> str:
+        name = self.unit.flags.short_name if file == self.unit.file else Path(file).name
+        line = self.unit.text(file).count(b"\n", 0, start) + 1
+        return f"#line {line} {json.dumps(name)}"
 
     def as_extern(self, file: str, start: int, end: int, node: Node) -> str:
         """The same declaration, defining nothing; empty if a macro hides the words to change."""

@@ -14,6 +14,8 @@ from c2pnk.frontend.flags import Flags
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.types import Types, file_scope_spelling, is_va_list, name_anonymous
 from c2pnk.frontend.unit import Unit, comment_text
+from c2pnk.ir import walk
+from c2pnk.ir.nodes import Address, Binary, Bulk, Origin, Wrap
 from c2pnk.ir.symbols import Definition, Function, Object, Symbol, working_on
 from c2pnk.ir.types import Array, Code, Promise, Type
 from c2pnk.resources import RULES
@@ -32,7 +34,9 @@ _OBJECTS_IN_C = {
     "section": "it has a section attribute", "weak": "it is weak", "used": "it is marked used",
     "asm": "it has an assembler name",
 }  # fmt: skip
-_ANNOTATE = re.compile(r'__attribute__\(\(annotate\("c2pnk (spec .*? c2pnk end"|\w+"[^)]*)\)\)\) ?', re.DOTALL)
+_ANNOTATE = re.compile(
+    r'(__attribute__\(\(|\[\[clang::)annotate\("c2pnk (spec .*? c2pnk end"|\w+"[^)]*)\)(\)\)|\]\]) ?', re.DOTALL
+)
 
 
 def is_definition(node: Node) -> bool:
@@ -48,6 +52,25 @@ def _header(function: Node) -> str:
     if parameters and f"{function.spelling}({', '.join(p.spelling for p in parameters)})" in text:
         text += "".join(f" {parameter.pretty()};" for parameter in parameters)
     return text
+
+
+def _names_a_local_type(declaration: Node) -> bool:
+    types = (node.referenced for node in declaration.descendants() if node.kind == Kind.TYPE_NAME)
+    return any(type_.is_local for type_ in types)
+
+
+def _lends_a_static(definition: Definition) -> bool:
+    """Whether the address of a static local is used for more than reading there."""
+    pending = [e for s in walk.statements(definition.body) if not isinstance(s, Bulk) for e in walk.operands(s)]
+    for expr in pending:
+        match expr:
+            case Address() if expr.object.kind == "static":
+                return True
+            case Binary():
+                pending += (expr.left, expr.right)
+            case Wrap() | Origin():
+                pending.append(expr.operand)
+    return False
 
 
 class Symbols:
@@ -104,7 +127,11 @@ class Symbols:
             scope = self.units if key[0] < 0 else [unit]
             found = [(u, n) for u in scope for n in u.named.get(name, ()) if n.is_public == public]
             self._known[key] = self._create(found or [(unit, node)], public)
-            if not found:
+            if not found and _names_a_local_type(node):
+                self.unreachable[self._known[key]] = (
+                    f"'{name}', whose declaration has a type that is local to a function"
+                )
+            elif not found:
                 self.declared_locally[self._known[key]] = f"{node.pretty(head_only=True)};"
         symbol = self._known[key]
         if reach and symbol not in self._reached:
@@ -237,6 +264,8 @@ class Symbols:
                 with working_on(symbol):
                     if isinstance(symbol, Function) and symbol.defined:
                         self.definitions[symbol] = functions.define(cx, node)
+                        # A copy of a constant has the same value, but not the same address.
+                        symbol.has_statics = symbol.has_statics or _lends_a_static(self.definitions[symbol])
                     elif isinstance(symbol, Object) and (source := node.initialiser) is not None:
                         initialisers.initialise_static(cx, symbol, source)
             except Unsupported as failure:

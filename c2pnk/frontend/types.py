@@ -126,9 +126,7 @@ class Types:
         if declaration.identity in self._records:
             return self._records[declaration.identity]
         name = declaration.spelling if declaration.spelling.isidentifier() else ""
-        parent = declaration.cursor.semantic_parent
-        local = parent is not None and parent.kind == cindex.CursorKind.FUNCTION_DECL
-        spelling = declaration.cursor.type.spelling if name and not local else ""
+        spelling = declaration.cursor.type.spelling if name and not declaration.is_local else ""
         is_union = declaration.cursor.kind == cindex.CursorKind.UNION_DECL
         record = Record(name.removesuffix("_t"), spelling, is_union, max(type_.get_size(), 0))
         self._records[declaration.identity] = record

@@ -24,7 +24,7 @@ class Unit:
         self.flags = flags
         self.file = str(flags.path.resolve())
         self._texts: dict[str, bytes] = {}
-        self._macro_names: dict[int, str] = {}
+        self._constant_names: dict[int, str] = {}
         self._constants: dict[str, int | None] = {}
         require_c_source(flags.path)
         self._arguments = ("-D__C2PNK__", *flags.arguments, "-Wunknown-attributes", "-Wunknown-pragmas")
@@ -80,6 +80,10 @@ class Unit:
     def preprocessed(self, kind: Kind) -> list[Node]:
         return [node for node in self.tree.root.children if node.kind == kind]
 
+    def macro_names(self) -> set[str]:
+        """Without the reserved names, some of which the glue relies on."""
+        return {name for node in self.preprocessed(Kind.MACRO_DEFINITION) if (name := node.spelling)[:2] != "__"}
+
     @cached_property
     def macro_uses(self) -> dict[tuple[str, int], Node]:
         return {node.written_at: node for node in self.preprocessed(Kind.MACRO_USE)}
@@ -99,12 +103,12 @@ class Unit:
         definition = use.referenced
         if definition.kind != Kind.MACRO_DEFINITION:
             return ""
-        if definition.identity not in self._macro_names:
+        if definition.identity not in self._constant_names:
             name, *body = (token.spelling for token in definition.cursor.get_tokens())
             _, start, end = use.span
             whole = end - start == len(name) and _ONE_OPERAND.fullmatch(" ".join(body)) and _closes_last(body)
-            self._macro_names[definition.identity] = name if whole and not name.startswith("__") else ""
-        return self._macro_names[definition.identity]
+            self._constant_names[definition.identity] = name if whole and not name.startswith("__") else ""
+        return self._constant_names[definition.identity]
 
     def comments(self, file: str, start: int, end: int) -> list[tuple[bool, str]]:
         """The comments in a gap between statements, each with whether it is on the gap's first line."""

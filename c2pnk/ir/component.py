@@ -1,5 +1,6 @@
 """A whole component, as the front end hands it on."""
 
+from collections.abc import Callable, Hashable
 from pathlib import Path
 
 from c2pnk.diagnostics import Diagnostic
@@ -19,6 +20,8 @@ class Component:
     exports: tuple[Function, ...]
     texts: tuple[UnitText, ...]
     declared_locally: dict[Function | Object, str]
+    macro_names: frozenset[str]  # of every macro that any file or flag defines
+    meaning: Callable[[Symbol, bool], Hashable]  # as frontend/meaning.py gives it, in the symbol's own file
     flags: tuple[str, ...]  # for the glue
     uses_counter: bool  # `__COUNTER__`
     lines: int

@@ -7,15 +7,18 @@ from typing import TypeAlias
 from c2pnk.frozen import frozen
 from c2pnk.ir.symbols import Function, Object, Symbol
 
+# Stands for a #line directive that returns to the glue's own numbering.
+OWN_LINE = "#line c2pnk"
+
 
 @frozen
 class FunctionText:
     function: Function
     comment: str
     text: str
+    prototype: str  # takes its place if an attribute before it would otherwise fall to what follows
     directives: str  # those inside it, which later text may need
-    line: int
-    file: str
+    origin: str  # a #line directive
 
 
 @frozen
@@ -23,6 +26,7 @@ class VariableText:
     object: Object
     text: str
     as_extern: str
+    origin: str  # a #line directive, if the text has a macro that might use one
 
 
 @frozen
@@ -31,6 +35,7 @@ class Inseparable:
 
     symbols: tuple[Symbol, ...]
     text: str
+    origin: str  # as for a variable
 
 
 @frozen
