@@ -11,6 +11,7 @@ AARCH64 = ["--target=aarch64-none-elf"]
     ("text", "words"),
     [
         ("extern long (__attribute__((preserve_most)) *p)(long); long f(void) { return p(1); }", "calling convention"),
+        ("__attribute__((preserve_most)) long f(long n) { return n; }", "calling convention"),
         ("int g(int) __attribute__((overloadable)); int f(void) { return g(1); }", "'overloadable'"),
         ("int save(void) __attribute__((returns_twice)); int f(void) { return save(); }", "'returns_twice'"),
         ("int g(char *const __attribute__((pass_object_size(0)))); int f(char *p) { return g(p); }", "object_size"),
@@ -45,6 +46,17 @@ def test_a_counter_is_warned_of_only_where_c_remains(tmp_path):
     text = "#define ID __COUNTER__\nint f(void) { return ID; } int g(void) { return ID; }"
     assert not faults(tmp_path, text)
     assert [found.code for found in faults(tmp_path, text, keep_in_c=("g",))] == ["counter"]
+    assert [found.code for found in faults(tmp_path, text + "volatile int n = ID; int h(void) { return n; }")] == [
+        "counter"
+    ]
+
+
+@needs_program("cc")
+@pytest.mark.parametrize(("specifiers", "standard"), [("extern inline", "c11"), ("inline", "gnu89")])
+def test_an_external_inline_function_is_one_function_for_all_files(tmp_path, specifiers, standard):
+    first = f"{specifiers} int next(void) {{ static int n; return ++n; }} int first(void) {{ return next(); }}"
+    second = "int next(void), first(void); int main(void) { first(); return next(); }"
+    assert run(request(tmp_path, first, second, flags=[f"-std={standard}"]))[1] == 2
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,8 @@ def check(component: Component, boundary: Boundary, request: Request) -> Iterato
             yield Diagnostic("error", "annotation-place", text, function.marked_export, "define it, or remove the mark")
 
     kept = [function for function in component.functions if boundary.plan.keeps_text(function)]
-    if component.uses_counter and (own := next((f for f in kept if f.defined and not f.in_header), None)):
+    remaining: list[Symbol] = [*kept, *(o for o in component.objects if o.initial and o in boundary.facts.escaped)]
+    if component.uses_counter and (own := next((s for s in remaining if s.defined and not s.in_header), None)):
         text = "__COUNTER__ has other values in the C that remains, since the text before it has changed"
         yield Diagnostic("warning", "counter", text, own.location, "make sure that this C relies on none of them")
 

@@ -1,6 +1,5 @@
 """Calls, and the reading of variadic arguments."""
 
-import re
 from dataclasses import replace
 
 from c2pnk import rules
@@ -8,7 +7,7 @@ from c2pnk.frontend import builtins, expressions, lvalues, places
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory, Place
-from c2pnk.frontend.types import decayed, is_va_list
+from c2pnk.frontend.types import decayed, has_own_convention, is_va_list
 from c2pnk.ir import build, wrappers
 from c2pnk.ir.nodes import Assign, Bulk, Expr, Invoke, Var
 from c2pnk.ir.symbols import Function
@@ -45,7 +44,7 @@ def call(cx: Context, node: Node, wanted: bool = True, into: Expr | None = None)
     else:
         if any(is_va_list(expressions.bare(cx, operand).clang_type) for operand in operands):
             raise Unsupported(node, "a va_list in a call through a pointer")
-        if re.search(r"__attribute__\(\((?!noreturn)", designator.clang_type.get_canonical().spelling):
+        if has_own_convention(designator.clang_type):
             raise Unsupported(node, "a call through a pointer with a calling convention of its own")
         pointer, arguments = _arguments(cx, expressions.value(cx, designator), operands)
         assert pointer is not None

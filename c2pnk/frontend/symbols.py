@@ -12,7 +12,7 @@ from c2pnk.frontend import alignment, functions, initialisers, literals, marks
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.flags import Flags
 from c2pnk.frontend.libclang import Kind, Node
-from c2pnk.frontend.types import Types, file_scope_spelling, is_va_list, name_anonymous
+from c2pnk.frontend.types import Types, file_scope_spelling, has_own_convention, is_va_list, name_anonymous
 from c2pnk.frontend.unit import Unit, comment_text
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Address, Binary, Bulk, Origin, Wrap
@@ -124,7 +124,7 @@ class Symbols:
         name, public = node.spelling, node.is_public
         key = (-1 if public and not self._is_inline_only(unit, name) else unit.index, name)
         if key not in self._known:
-            scope = self.units if key[0] < 0 else [unit]
+            scope = [u for u in self.units if not self._is_inline_only(u, name)] if key[0] < 0 else [unit]
             found = [(u, n) for u in scope for n in u.named.get(name, ()) if n.is_public == public]
             self._known[key] = self._create(found or [(unit, node)], public)
             if not found and _names_a_local_type(node):
@@ -140,12 +140,8 @@ class Symbols:
         return symbol
 
     def _is_inline_only(self, unit: Unit, name: str) -> bool:
-        """A C99 inline definition has external linkage, but each file has its own."""
-        nodes = unit.named.get(name, [])
-        return len(self.units) > 1 and any(
-            n.kind == Kind.FUNCTION and is_definition(n) and re.search(r"\binline\b", n.pretty(head_only=True))
-            for n in nodes
-        )
+        """Such a definition has external linkage, but each file has its own."""
+        return len(self.units) > 1 and unit.is_inline_only(name)
 
     def _create(self, declarations: list[tuple[Unit, Node]], public: bool) -> Symbol:
         defining = [(u, n) for u, n in declarations if is_definition(n)]
@@ -189,6 +185,8 @@ class Symbols:
             function.parameter_names = tuple(argument.spelling for argument in arguments)
             function.header = _header(node)
             function.must_be_in_c = next((why for name, why in _FUNCTIONS_IN_C.items() if name in attributes), "")
+            if has_own_convention(node.clang_type):
+                function.must_be_in_c = "it has a calling convention of its own"
         self.all.append(function)
         return function
 

@@ -202,6 +202,10 @@ def is_va_list(written: cindex.Type) -> bool:
     return False
 
 
+def has_own_convention(function: cindex.Type) -> bool:
+    return bool(re.search(r"__attribute__\(\((?!noreturn)", function.get_canonical().spelling))
+
+
 def file_scope_spelling(written: cindex.Type) -> str:
     spelling: str = written.get_canonical().spelling
     return "" if re.search(r"\((unnamed|anonymous)", spelling) else spelling

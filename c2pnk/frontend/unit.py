@@ -37,6 +37,7 @@ class Unit:
         if not {"__LP64__", "__LITTLE_ENDIAN__"} <= predefined:
             raise error("target", "the target must be little-endian with 64-bit pointers", remedy="check the -m flags")
         self.strict_alignment = predefined.isdisjoint(_MISALIGNED_ACCESS)
+        self._gnu_inline = "__GNUC_GNU_INLINE__" in predefined
         self.declarations = [n for n in top if not Kind.MACRO_DEFINITION - 1 <= n.kind <= Kind.INCLUDE]
         self.named: dict[str, list[Node]] = {}
         for node in self.declarations:
@@ -47,6 +48,17 @@ class Unit:
         if file not in self._texts:
             self._texts[file] = Path(file).read_bytes()
         return self._texts[file]
+
+    def is_inline_only(self, name: str) -> bool:
+        """Whether it defines this function for inlining, and leaves the external definition to another file."""
+        nodes = [node for node in self.named.get(name, ()) if node.kind == Kind.FUNCTION and node.is_public]
+        words = [set(re.findall(r"\w+", node.pretty(head_only=True))) for node in nodes]
+        definition = next((own for node, own in zip(nodes, words, strict=True) if node.cursor.is_definition()), None)
+        if definition is None:
+            return False
+        if self._gnu_inline or any("gnu_inline" in own for own in words):
+            return {"extern", "inline"} <= definition
+        return all("inline" in own and "extern" not in own for own in words)
 
     def _ignored_layouts(self) -> Iterator[Diagnostic]:
         """gcc has ways to change how values are stored that clang passes over, with a warning."""
