@@ -67,3 +67,13 @@ def test_an_entry_point_has_one_address_on_both_sides(tmp_path, level):
         int main(void) { return is_handler(notified) * 2 + is_handler(0); }"""
     assert link(tmp_path, text, other, level=level).returncode == 0
     assert status(tmp_path) == 2
+
+
+@pytest.mark.parametrize("compiler", ["cc", pytest.param("clang", marks=needs_program("clang"))])
+def test_a_name_need_not_be_ascii(tmp_path, compiler, monkeypatch):
+    monkeypatch.setenv("CC", compiler)
+    text = """#include <c2pnk.h>
+        int größe = 3; PNK_HEAP(64) int maß = 4; PNK_FFI int read_it(void) { return maß; }
+        int main(void) { return größe++ + read_it(); }"""
+    assert link(tmp_path, text, "").returncode == 0
+    assert status(tmp_path) == 7

@@ -169,7 +169,7 @@ class _Cutter:
             comment = prototype = ""
             if isinstance(gap := pieces[-1], str):
                 pieces[-1], comment = _split_comment(gap)
-                prototype = f"{symbol.header};" if _may_end_in_attribute(gap) else ""
+                prototype = f"{symbol.header};" if _may_end_in_attribute(gap) and symbol.header[-1:] != ";" else ""
             tokens = _TOKEN.finditer(_decoded(data[start:end]) if b"#" in data[start:end] else "")
             found = [token[0] for token in tokens if token.lastgroup == "directive"]
             directives = "".join(f"\n{line}\n" for line in found if not _ENDS_WITH_FUNCTION.match(line))
