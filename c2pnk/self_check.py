@@ -53,15 +53,15 @@ def _check_meanings(glue: Tree, lowered: Lowered) -> None:
     component, plan = lowered.component, lowered.boundary.plan
     in_c = (item for item in component.objects if item.defined and lowered.homes.in_c(item))
     symbols: list[Symbol] = [*in_c, *(s for s in (*plan.inner, *plan.outer, *plan.entered) if isinstance(s, Function))]
-    later = [symbol for symbol in dict.fromkeys(symbols) if 0 < symbol.unit < len(component.texts)]
+    later = [symbol for symbol in dict.fromkeys(symbols) if symbol in component.meanings]
     declared = [node for node in glue.root.children if node.kind in (Kind.FUNCTION, Kind.VARIABLE)] if later else []
     # Of several declarations, the last is the fullest.
     nodes = {node.spelling: node for node in sorted(declared, key=lambda n: (is_definition(n), bool(n.initialiser)))}
     types = Types(glue, {})
     for symbol in later:
-        node = nodes.get(c_name(component, symbol)) if isinstance(symbol, Function) or symbol.kind == "global" else None
+        node = nodes.get(c_name(component, symbol))
         with_text = symbol.defined and symbol not in plan.entered
-        if node and meaning.of(node, types, with_text) != component.meaning(symbol, with_text):
+        if node and meaning.of(node, types, with_text) != component.meanings[symbol](with_text):
             text = f"'{symbol.name}' would change its meaning in the glue, where it follows the files named before it"
             remedy = "give the files the same flags, and the same macros before the headers that they share"
             raise InputError([Diagnostic("error", "glue", text, symbol.location, remedy)])

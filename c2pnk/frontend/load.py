@@ -1,6 +1,7 @@
 """The front end's one entry point: from a request to a component."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
+from functools import partial
 
 from c2pnk import annotation_file, rules, target
 from c2pnk.annotation_file import Annotation, Annotations
@@ -45,10 +46,6 @@ def load(request: Request) -> Component:
         where = symbol.location or _OPTION
         return symbol.unit, not symbol.in_header, where.file.rpartition("/")[2], where.line
 
-    def meaning_of(symbol: Symbol, with_text: bool) -> Hashable:
-        unit, node = symbols.sources[symbol]
-        return meaning.of(node, symbols.types[unit], with_text)
-
     functions = tuple(sorted((s for s in symbols.all if isinstance(s, Function)), key=position))
     diagnostics = [*symbols.diagnostics, *_misplaced(symbols), *_unmatched(request, symbols, annotations)]
     extra_search = [f"-I{d}" for unit in units[1:] for d in unit.flags.search if d not in units[0].flags.search]
@@ -63,7 +60,7 @@ def load(request: Request) -> Component:
         texts,
         symbols.declared_locally,
         frozenset(name for unit in units for name in unit.macro_names()),
-        meaning_of,
+        {s: partial(meaning.of, node, symbols.types[u]) for s, (u, node) in symbols.sources.items() if u in units[1:]},
         (*units[0].flags.arguments, *dict.fromkeys(extra_search + extra_maps)),
         any(unit.counts() for unit in units),
         sum(len(unit.text(unit.file).splitlines()) for unit in units),

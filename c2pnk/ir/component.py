@@ -21,7 +21,7 @@ class Component:
     texts: tuple[UnitText, ...]
     declared_locally: dict[Function | Object, str]
     macro_names: frozenset[str]  # of every macro that any file or flag defines
-    meaning: Callable[[Symbol, bool], Hashable]  # as frontend/meaning.py gives it, in the symbol's own file
+    meanings: dict[Symbol, Callable[[bool], Hashable]]  # from frontend/meaning.py, for the files after the first
     flags: tuple[str, ...]  # for the glue
     uses_counter: bool  # `__COUNTER__`
     lines: int
