@@ -14,7 +14,7 @@ from fuzz.campaign import Campaign, campaign_options, main, report
 @campaign_options("build/flow")
 def command(campaign: Campaign, first: int, last: int) -> None:
     """Compare c2pnk with the native compiler on the programs of fuzz/flow.py for the seeds from FIRST to LAST."""
-    programs = {str(seed): partial(flow.generate, seed) for seed in range(first, last + 1)}
+    programs = {f"flow-{seed}": partial(flow.generate, seed) for seed in range(first, last + 1)}
     kinds = campaign.with_flags("-fwrapv", "-fno-strict-aliasing").run(programs)
     raise SystemExit(0 if report(f"seeds {first} to {last}", kinds.values()) else 1)
 
