@@ -55,7 +55,7 @@ def _check_meanings(glue: Tree, lowered: Lowered) -> None:
     symbols: list[Symbol] = [*in_c, *(s for s in (*plan.inner, *plan.outer, *plan.entered) if isinstance(s, Function))]
     later = [symbol for symbol in dict.fromkeys(symbols) if symbol in component.meanings]
     declared = [node for node in glue.root.children if node.kind in (Kind.FUNCTION, Kind.VARIABLE)] if later else []
-    # Of several declarations, the last is the fullest.
+    # Of several declarations of a name, the definition wins.
     nodes = {node.spelling: node for node in sorted(declared, key=lambda n: (is_definition(n), bool(n.initialiser)))}
     types = Types(glue, {})
     for symbol in later:

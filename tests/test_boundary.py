@@ -5,10 +5,7 @@ import subprocess
 
 import pytest
 from support import BACKENDS, c2pnk, needs_program
-from translating import LEVELS, faults, request, run, translated
-
-from c2pnk.toolchain.backend import choose_backend
-from c2pnk.toolchain.component import build_object
+from translating import LEVELS, faults, link, request, run, translated
 
 needs_cc = needs_program("cc")
 
@@ -114,12 +111,10 @@ def test_c_touching_the_heap_in_a_foreign_call_is_reported(tmp_path, use):
 
 
 def linked_run(directory, text, host, backend, level=1):
-    build_object(translated(directory, text, level=level), choose_backend(None, backend), directory / "unit.o")
-    (directory / "host.c").write_text(host)
-    link = subprocess.run(["cc", "host.c", "unit.o"], cwd=directory, capture_output=True, text=True, check=False)
-    return (
-        link if link.returncode else subprocess.run([directory / "a.out"], capture_output=True, text=True, check=False)
-    )
+    linked = link(directory, text, host, backend=backend, level=level)
+    if linked.returncode:
+        return linked
+    return subprocess.run([directory / "a.out"], capture_output=True, text=True, check=False)
 
 
 @needs_cc

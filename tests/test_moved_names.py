@@ -3,11 +3,8 @@
 import subprocess
 
 import pytest
-from support import needs_program
-from translating import LEVELS, translated
-
-from c2pnk.toolchain.backend import choose_backend
-from c2pnk.toolchain.component import build_object
+from support import BACKENDS, needs_program
+from translating import LEVELS, link
 
 pytestmark = needs_program("cc")
 
@@ -21,13 +18,6 @@ USES = {
     "level, as a common symbol": "int level __attribute__((common)); int library(void) { return level; }",
     "hook, by a plain call": "int hook(void); int library(void) { return hook(); }",
 }
-
-
-def link(directory, text, other, linker="bfd", **settings):
-    build_object(translated(directory, text, **settings), choose_backend(None, "stand-in"), directory / "unit.o")
-    (directory / "other.c").write_text(other)
-    command = ["cc", f"-fuse-ld={linker}", "other.c", "unit.o"]
-    return subprocess.run(command, cwd=directory, capture_output=True, text=True, check=False)
 
 
 def status(directory):
@@ -60,12 +50,13 @@ def test_names_that_a_library_may_also_define_still_link(tmp_path, linker):
     assert status(tmp_path) == 28
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("level", LEVELS)
-def test_an_entry_point_has_one_address_on_both_sides(tmp_path, level):
+def test_an_entry_point_has_one_address_on_both_sides(tmp_path, level, backend):
     text = "void notified(int ch) {} int is_handler(void (*f)(int)) { return f == notified; }"
     other = """void notified(int); int is_handler(void (*)(int));
         int main(void) { return is_handler(notified) * 2 + is_handler(0); }"""
-    assert link(tmp_path, text, other, level=level).returncode == 0
+    assert link(tmp_path, text, other, backend=backend, level=level).returncode == 0
     assert status(tmp_path) == 2
 
 

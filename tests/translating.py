@@ -1,11 +1,13 @@
 """Translating and running C that a test gives as text, without starting the command."""
 
 import re
+import subprocess
 
 from c2pnk.diagnostics import InputError
 from c2pnk.pipeline import examine, translate
 from c2pnk.request import Request, Source
 from c2pnk.toolchain.backend import choose_backend
+from c2pnk.toolchain.component import build_object
 from c2pnk.toolchain.program import as_program, run_translation
 
 LEVELS = [1, 2]
@@ -34,6 +36,14 @@ def run(wanted, backend="stand-in"):
     """The output, the exit status and the standard error."""
     result = run_translation(translate(as_program(wanted)), choose_backend(None, backend), timeout=60)
     return result.stdout.decode(), result.returncode, result.stderr.decode()
+
+
+def link(directory, text, other, linker=None, backend="stand-in", **settings):
+    """Link the translation of `text` with the C in `other`, into a.out."""
+    build_object(translated(directory, text, **settings), choose_backend(None, backend), directory / "unit.o")
+    (directory / "other.c").write_text(other)
+    command = ["cc", *([f"-fuse-ld={linker}"] if linker else []), "other.c", "unit.o"]
+    return subprocess.run(command, cwd=directory, capture_output=True, text=True, check=False)
 
 
 def function(translation, name):

@@ -8,9 +8,10 @@ from collections.abc import Hashable
 
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.types import Types
+from c2pnk.ir.residue import RENAME_INFIX
 from c2pnk.ir.types import VOID, Array, Code, Pointer, Record, Type
 
-_RENAMED = re.compile(r"_in_file_\d+\b")
+_RENAMED = re.compile(rf"{RENAME_INFIX}\d+\b")
 # What these are depends on annotations, or on declarations that an earlier file may complete.
 _IGNORED = (Kind.ATTRIBUTED, Kind.UNEXPOSED, Kind.PARENTHESES)
 

@@ -9,7 +9,16 @@ from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.symbols import Symbols, is_definition
 from c2pnk.frontend.unit import Unit
 from c2pnk.frozen import frozen
-from c2pnk.ir.residue import OWN_LINE, FunctionText, Inseparable, LocalHeader, Piece, UnitText, VariableText
+from c2pnk.ir.residue import (
+    OWN_LINE,
+    RENAME_INFIX,
+    FunctionText,
+    Inseparable,
+    LocalHeader,
+    Piece,
+    UnitText,
+    VariableText,
+)
 from c2pnk.ir.symbols import Function, Object, Symbol
 from c2pnk.ir.types import Array
 from c2pnk.resources import ANNOTATIONS
@@ -113,7 +122,7 @@ class _Cutter:
     def groups(self, file: str) -> list[tuple[int, int, list[Node]]]:
         """Declarations whose texts overlap, as in `int a, b;`, go together."""
         found: list[tuple[int, int, list[Node]]] = []
-        for start, end, node in sorted(self.nodes.get(file, ()), key=lambda entry: entry[0]):
+        for start, end, node in sorted(self.nodes[file], key=lambda entry: entry[0]):
             if found and start < found[-1][1]:
                 found[-1] = (found[-1][0], max(end, found[-1][1]), [*found[-1][2], node])
             else:
@@ -176,14 +185,16 @@ class _Cutter:
             if not chosen:  # a weak definition that another file overrides
                 return prototype + directives
             return FunctionText(symbol, comment, text, prototype, directives, self.origin(file, start))
-        words = re.finditer(rb"\w+", data[start:end]) if node.initialiser or len(nodes) > 1 else ()
-        origin = (
-            self.origin(file, start) if any((file, start + w.start()) in self.unit.macro_uses for w in words) else ""
-        )
+        may_use_its_line = (node.initialiser or len(nodes) > 1) and self.uses_a_macro(file, start, end)
+        origin = self.origin(file, start) if may_use_its_line else ""
         if len(nodes) == 1 and isinstance(symbol, Object) and (as_extern := self.as_extern(file, start, end, node)):
             return VariableText(symbol, text, as_extern, origin) if chosen else as_extern
         defined = [self.symbols.symbol(self.unit, n) for n in nodes if is_definition(n)]
         return Inseparable(tuple(defined), text, origin)
+
+    def uses_a_macro(self, file: str, start: int, end: int) -> bool:
+        words = re.finditer(rb"\w+", self.unit.text(file)[start:end])
+        return any((file, start + word.start()) in self.unit.macro_uses for word in words)
 
     def origin(self, file: str, start: int) -> str:
         name = self.unit.flags.short_name if file == self.unit.file else Path(file).name
@@ -236,7 +247,7 @@ def _renames(symbols: Symbols) -> list[dict[str, str]]:
             for name in sorted(names[later].keys() & names[earlier].keys()):
                 index = next((i for i in (later, earlier) if private(i, name)), None)
                 if index is not None:
-                    renames[index][name] = f"{name}_in_file_{index + 1}"
+                    renames[index][name] = f"{name}{RENAME_INFIX}{index + 1}"
     return renames
 
 

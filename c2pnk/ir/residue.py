@@ -9,6 +9,8 @@ from c2pnk.ir.symbols import Function, Object, Symbol
 
 # Stands for a #line directive that returns to the glue's own numbering.
 OWN_LINE = "#line c2pnk"
+# Between a private name that two files use and the number of its file.
+RENAME_INFIX = "_in_file_"
 
 
 @frozen
