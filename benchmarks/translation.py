@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from c2pnk.corpus.components import upstream_components
+from c2pnk.integrate.corpus.components import upstream_components
 
 PART = """
 struct queue{n} {{ unsigned short head, tail; unsigned long slots[8]; }};

@@ -1,19 +1,19 @@
 """The passes, in order."""
 
-from c2pnk import deep_stack, self_check
 from c2pnk.analysis import homes, points_to
+from c2pnk.base import deep_stack
+from c2pnk.base.diagnostics import stop_on_errors
 from c2pnk.boundary import lint as boundary_lint
 from c2pnk.boundary.settle import settle
-from c2pnk.diagnostics import stop_on_errors
-from c2pnk.emit import outputs
+from c2pnk.contracts import dynamic, static
+from c2pnk.emit import outputs, self_check
 from c2pnk.emit.outputs import Lowered
 from c2pnk.frontend.load import load
 from c2pnk.ir.verify import verified
 from c2pnk.layout import heap, remarks, stack
 from c2pnk.layout import lint as layout_lint
-from c2pnk.lower import exits, frames, memory, targets
-from c2pnk.optimise import levels
-from c2pnk.promises import dynamic, static
+from c2pnk.passes import levels
+from c2pnk.passes.lower import exits, frames, memory, targets
 from c2pnk.request import Request, Translation
 
 

@@ -19,11 +19,11 @@ from typing import Any, get_args
 
 import click
 
-from c2pnk import target
+from c2pnk.base.diagnostics import ToolError
+from c2pnk.base.files import write_all
 from c2pnk.cli.backend_options import backend_options
 from c2pnk.cli.options import level_option
-from c2pnk.diagnostics import ToolError
-from c2pnk.files import write_all
+from c2pnk.request import target
 from c2pnk.toolchain.backend import Backend
 from fuzz.differential import Behaviour, Kind, Settings, Verdict, judge, run_natively
 

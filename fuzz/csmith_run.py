@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from c2pnk.diagnostics import ToolError
+from c2pnk.base.diagnostics import ToolError
 from fuzz.campaign import Campaign, campaign_options, main, report
 
 

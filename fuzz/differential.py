@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from c2pnk import target
-from c2pnk.diagnostics import InputError
+from c2pnk.base.diagnostics import InputError
 from c2pnk.pipeline import translate
-from c2pnk.request import Request, Source
+from c2pnk.request import Request, Source, target
 from c2pnk.toolchain.backend import Backend
 from c2pnk.toolchain.cc import choose_compiler
 from c2pnk.toolchain.program import Executable, as_program, build_translation

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import c2pnk
 
-from c2pnk.diagnostics import ToolError
+from c2pnk.base.diagnostics import ToolError
 from c2pnk.toolchain.qemu import find_qemu
 
 

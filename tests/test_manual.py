@@ -12,7 +12,7 @@ import shlex
 import pytest
 from support import ROOT, c2pnk, needs_program, needs_sddf, needs_sdk
 
-from c2pnk.diagnostics import OPTIONAL_CODES
+from c2pnk.base.diagnostics import OPTIONAL_CODES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)

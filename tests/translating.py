@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from c2pnk.diagnostics import InputError
+from c2pnk.base.diagnostics import InputError
 from c2pnk.pipeline import examine, translate
 from c2pnk.request import Request, Source
 from c2pnk.toolchain.backend import choose_backend

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from c2pnk.frozen import frozen
+from c2pnk.base.frozen import frozen
 from c2pnk.ir.component import Component
 from c2pnk.ir.nodes import Target
 from c2pnk.ir.symbols import Function, Object, Symbol

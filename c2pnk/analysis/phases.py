@@ -2,8 +2,8 @@
 
 from collections.abc import Container
 
-from c2pnk import rules
 from c2pnk.analysis.call_graph import CallGraph
+from c2pnk.base import rules
 from c2pnk.ir.symbols import Function, Program
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from c2pnk.analysis.call_graph import CallGraph, path_to, reach
+from c2pnk.base.diagnostics import Diagnostic, Severity
 from c2pnk.boundary.settle import Boundary
-from c2pnk.diagnostics import Diagnostic, Severity
 from c2pnk.ir import walk
 from c2pnk.ir.component import Component
 from c2pnk.ir.nodes import Foreign

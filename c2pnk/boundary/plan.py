@@ -6,12 +6,12 @@ Pancake may call is *inner*. Pancake cannot be re-entered, so inner C keeps a C 
 
 from collections.abc import Mapping
 
-from c2pnk import rules
 from c2pnk.analysis.call_graph import reach
-from c2pnk.frozen import frozen
+from c2pnk.base import rules
+from c2pnk.base.frozen import frozen
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Function, Object, Symbol
-from c2pnk.lower.calls import is_nameless
+from c2pnk.passes.lower.calls import is_nameless
 
 
 @frozen

@@ -8,15 +8,15 @@ from dataclasses import replace
 from typing import Literal
 
 from c2pnk.analysis.points_to import PointsTo
+from c2pnk.base.diagnostics import Location
+from c2pnk.base.frozen import frozen
 from c2pnk.boundary.plan import Plan, Planner
-from c2pnk.diagnostics import Location
-from c2pnk.frozen import frozen
 from c2pnk.ir import walk
 from c2pnk.ir.component import Component
 from c2pnk.ir.nodes import Call, Foreign
 from c2pnk.ir.symbols import Definition, Function, Object, Program, Symbol, working_on
-from c2pnk.lower import blocks, entries, goto, scalars
-from c2pnk.lower.calls import CallLowering, CannotCross
+from c2pnk.passes.lower import blocks, entries, goto, scalars
+from c2pnk.passes.lower.calls import CallLowering, CannotCross
 from c2pnk.request import Request
 
 

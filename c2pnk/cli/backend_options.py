@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from c2pnk.base.diagnostics import Diagnostic
 from c2pnk.cli.options import PATH
-from c2pnk.diagnostics import Diagnostic
 from c2pnk.toolchain.backend import Backend, Cake, StandIn, choose_backend
 
 cake_option = click.option(

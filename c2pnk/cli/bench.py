@@ -8,20 +8,19 @@ from typing import Any
 
 import click
 
-from c2pnk import target
+from c2pnk.base.diagnostics import Diagnostic
+from c2pnk.base.files import write_files
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import cake_option
 from c2pnk.cli.microkit_options import sdk_option
 from c2pnk.cli.options import PATH, DashesCommand, reads_c
 from c2pnk.cli.tables import table
-from c2pnk.diagnostics import Diagnostic
-from c2pnk.files import write_files
-from c2pnk.harness import bench
-from c2pnk.harness.aarch64 import KINDS
-from c2pnk.harness.bench_table import Row, as_row, chart, totals
-from c2pnk.harness.profile import Profile, profile_of
-from c2pnk.harness.scenario.file import load_scenario
-from c2pnk.request import Request
+from c2pnk.compare.scenario.file import load_scenario
+from c2pnk.measure import bench
+from c2pnk.measure.aarch64 import KINDS
+from c2pnk.measure.bench_table import Row, as_row, chart, totals
+from c2pnk.measure.profile import Profile, profile_of
+from c2pnk.request import Request, target
 from c2pnk.toolchain import microkit
 from c2pnk.toolchain.backend import Cake, choose_backend
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import click
 
+from c2pnk.base.diagnostics import Diagnostic, Location
 from c2pnk.cli import output
 from c2pnk.cli.microkit_options import PORT, host_address
 from c2pnk.cli.options import PATH
 from c2pnk.cli.progress import progress
-from c2pnk.diagnostics import Diagnostic, Location
-from c2pnk.harness.board.emulated import check_image
-from c2pnk.harness.board.outcome import Outcome, compared
-from c2pnk.harness.board.remote import check_host
-from c2pnk.harness.board.traffic import DEFAULT_ADDRESS, Traffic
+from c2pnk.integrate.board.emulated import check_image
+from c2pnk.integrate.board.outcome import Outcome, compared
+from c2pnk.integrate.board.remote import check_host
+from c2pnk.integrate.board.traffic import DEFAULT_ADDRESS, Traffic
 from c2pnk.toolchain import qemu
 
 _EXAMPLES = "Examples: c2pnk board-test echo/c.img echo/pancake.img; c2pnk board-test --host 192.168.1.50"

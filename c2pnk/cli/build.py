@@ -11,10 +11,10 @@ from c2pnk.cli import output
 from c2pnk.cli.backend_options import backend_options, backend_remarks
 from c2pnk.cli.options import DashesCommand, after_dashes, level_option, stack_size_option, strict_option
 from c2pnk.cli.warning_options import adjusted
-from c2pnk.intercept import session
-from c2pnk.intercept.journal import Linked
-from c2pnk.intercept.plan import Plan
-from c2pnk.intercept.selection import Glob, Selection
+from c2pnk.integrate.build import session
+from c2pnk.integrate.build.journal import Linked
+from c2pnk.integrate.build.plan import Plan
+from c2pnk.integrate.build.selection import Glob, Selection
 from c2pnk.toolchain.backend import Backend
 
 

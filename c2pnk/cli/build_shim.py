@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from c2pnk.cli import failures
-from c2pnk.intercept import tool
-from c2pnk.intercept.journal import Journal
+from c2pnk.integrate.build import tool
+from c2pnk.integrate.build.journal import Journal
 
 
 def main(directory: str, program: str, *words: str) -> int:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from c2pnk.base.diagnostics import Diagnostic, Location, stop_on_errors
 from c2pnk.cli import output
 from c2pnk.cli.options import PATH
-from c2pnk.diagnostics import Diagnostic, Location, stop_on_errors
 from c2pnk.pancake.check import check_text
 from c2pnk.pancake.preprocess import read_source
 

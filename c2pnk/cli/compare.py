@@ -9,8 +9,8 @@ import click
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import backend_options, backend_remarks
 from c2pnk.cli.options import PATH, DashesCommand, reads_c
-from c2pnk.harness.compare import Comparison, compare
-from c2pnk.harness.scenario.file import load_scenario
+from c2pnk.compare.compare import Comparison, compare
+from c2pnk.compare.scenario.file import load_scenario
 from c2pnk.request import Request
 from c2pnk.toolchain.backend import Backend
 

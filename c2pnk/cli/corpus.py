@@ -15,8 +15,8 @@ from c2pnk.cli.options import PATH, level_option
 from c2pnk.cli.progress import progress
 from c2pnk.cli.tables import table
 from c2pnk.cli.warning_options import adjusted
-from c2pnk.corpus.components import bundled_components, is_selected, upstream_components
-from c2pnk.corpus.survey import Row, survey
+from c2pnk.integrate.corpus.components import bundled_components, is_selected, upstream_components
+from c2pnk.integrate.corpus.survey import Row, survey
 from c2pnk.toolchain.backend import Backend, Cake
 
 _HEADINGS = ("component", "origin", "target", "C lines", "Pancake lines", "translated", "left in C", "result")

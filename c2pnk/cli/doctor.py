@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from c2pnk import resources
+from c2pnk.base import resources
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import cake_option
 from c2pnk.toolchain.doctor import Finding, examine

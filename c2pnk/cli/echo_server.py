@@ -6,15 +6,15 @@ from pathlib import Path
 
 import click
 
+from c2pnk.base.files import write_all
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import backend_options, backend_remarks
 from c2pnk.cli.microkit_options import PORT, config_option, host_address, sdk_option
 from c2pnk.cli.options import PATH, level_option
 from c2pnk.cli.progress import progress
-from c2pnk.corpus.components import BUNDLED, BUNDLED_BOARD
-from c2pnk.echo_server import images, system
-from c2pnk.files import write_all
-from c2pnk.harness.board.traffic import DEFAULT_ADDRESS, DEFAULT_PORT
+from c2pnk.integrate.board.traffic import DEFAULT_ADDRESS, DEFAULT_PORT
+from c2pnk.integrate.corpus.components import BUNDLED, BUNDLED_BOARD
+from c2pnk.integrate.echo_server import images, system
 from c2pnk.toolchain import microkit
 from c2pnk.toolchain.backend import Backend
 

@@ -4,7 +4,7 @@ import os
 import re
 import traceback
 
-from c2pnk.diagnostics import Diagnostic, InputError, Location, ToolError
+from c2pnk.base.diagnostics import Diagnostic, InputError, Location, ToolError
 
 TRACEBACK_VARIABLE = "C2PNK_TRACEBACK"
 

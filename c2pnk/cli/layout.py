@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
+from c2pnk.base.files import write_files
 from c2pnk.cli import output, tables
 from c2pnk.cli.options import DashesCommand, reads_c
 from c2pnk.emit import heap_map
-from c2pnk.files import write_files
 from c2pnk.layout import table
 from c2pnk.pipeline import examine
 from c2pnk.request import Request

@@ -11,8 +11,8 @@ from typing import Any
 
 import click
 
+from c2pnk.base.text import suggestion
 from c2pnk.cli import failures, output
-from c2pnk.text import suggestion
 
 # Each is the `command` of the module with its name, imported only when used.
 COMMANDS = (

@@ -7,10 +7,9 @@ from typing import Any
 
 import click
 
-from c2pnk import target
-from c2pnk.compile_database import sources_from
-from c2pnk.diagnostics import InputError
-from c2pnk.request import Request, Source
+from c2pnk.base.diagnostics import InputError
+from c2pnk.request import Request, Source, target
+from c2pnk.request.compile_database import sources_from
 
 _AFTER_DASHES = "c2pnk.after_dashes"
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
+from c2pnk.base.diagnostics import Diagnostic, Location, stop_on_errors
+from c2pnk.base.text import printable
 from c2pnk.cli.warning_options import adjusted, warning_option
-from c2pnk.diagnostics import Diagnostic, Location, stop_on_errors
-from c2pnk.text import printable
 
 _COLOURS = {"error": "red", "warning": "magenta", "remark": "cyan"}
 _FORMAT = "c2pnk.format"

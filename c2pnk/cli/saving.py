@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
+from c2pnk.base.files import write_files
 from c2pnk.cli import output
-from c2pnk.files import write_files
 from c2pnk.request import Request, Translation
 
 _OPTIONS = "c2pnk.dependencies"

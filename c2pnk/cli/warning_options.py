@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import click
 
-from c2pnk.diagnostics import OPTIONAL_CODES, Diagnostic
-from c2pnk.text import suggestion
+from c2pnk.base.diagnostics import OPTIONAL_CODES, Diagnostic
+from c2pnk.base.text import suggestion
 
 _GIVEN = "c2pnk.warnings"
 _FORM = re.compile(r"(?:no-)?error(?:=(.*))?|no-(.*)")

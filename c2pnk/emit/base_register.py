@@ -8,7 +8,7 @@ from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Access, Address, Assign, Binary, Body, Const, Expr, Foreign, Load, Stmt, Store, Target, Var
 from c2pnk.ir.symbols import Definition, Object
 from c2pnk.ir.types import VOID, WORD_BYTES
-from c2pnk.lower.memory import is_plain_32
+from c2pnk.passes.lower.memory import is_plain_32
 
 BASE = Object("base", VOID, 0, kind="static")  # its address is `@base` itself
 _REACH = 2048  # of an instruction's own offset, with room for a field's

@@ -35,8 +35,8 @@ from c2pnk.ir.nodes import (
 )  # fmt: skip
 from c2pnk.ir.symbols import Definition, Function, Symbol
 from c2pnk.ir.types import BOOL, WORD_BYTES
-from c2pnk.lower.memory import is_aligned, is_plain_32, phase
 from c2pnk.pancake import tree
+from c2pnk.passes.lower.memory import is_aligned, is_plain_32, phase
 
 _ZERO = tree.Number(0)
 Tree = tuple[tree.Stmt, ...]

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator, Mapping
 
 from c2pnk.analysis.phases import runs_after_init
+from c2pnk.base.frozen import frozen
+from c2pnk.base.templates import render
 from c2pnk.boundary.settle import Boundary
 from c2pnk.emit import residue
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.emit.names import Names
-from c2pnk.frozen import frozen
 from c2pnk.ir import build, wrappers
 from c2pnk.ir.component import Component
 from c2pnk.ir.nodes import Address, CodeAddress, Expr
@@ -17,8 +18,7 @@ from c2pnk.ir.residue import OWN_LINE
 from c2pnk.ir.symbols import Function, Object, Symbol
 from c2pnk.ir.types import WORD_BYTES, Void, is_aggregate
 from c2pnk.layout.stack import Sizes
-from c2pnk.lower.entries import mailbox_slots
-from c2pnk.templates import render
+from c2pnk.passes.lower.entries import mailbox_slots
 
 
 @frozen

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from c2pnk.base.templates import render
 from c2pnk.emit.glue import c_name
 from c2pnk.emit.names import Names
 from c2pnk.ir.component import Component
@@ -10,7 +11,6 @@ from c2pnk.ir.symbols import Object
 from c2pnk.ir.types import Array, Record, Type
 from c2pnk.layout.heap import HeapMap
 from c2pnk.layout.stack import Sizes
-from c2pnk.templates import render
 
 
 def write(component: Component, heap: HeapMap, sizes: Sizes, names: dict[str, str]) -> str:

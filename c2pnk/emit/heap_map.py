@@ -2,8 +2,8 @@
 
 from math import log2
 
+from c2pnk.base.templates import render
 from c2pnk.layout.table import Row
-from c2pnk.templates import render
 
 _TOP = 44
 _LINE = 22

@@ -5,8 +5,8 @@ Another file that needs one must fail to link. Left alone, a weak default or a w
 
 import re
 
-from c2pnk import rules
 from c2pnk.analysis.homes import Homes
+from c2pnk.base import rules
 from c2pnk.boundary.plan import Plan
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Symbol

@@ -3,11 +3,11 @@
 import re
 
 from c2pnk.analysis.homes import Homes
+from c2pnk.base.diagnostics import Diagnostic
+from c2pnk.base.frozen import frozen
 from c2pnk.boundary.settle import Boundary
-from c2pnk.diagnostics import Diagnostic
 from c2pnk.emit import glue, header, moved_names, pancake, report, support
 from c2pnk.emit.file_scope import FileScope
-from c2pnk.frozen import frozen
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Program
 from c2pnk.ir.types import Promise

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from c2pnk import rules
 from c2pnk.analysis.call_graph import reach
 from c2pnk.analysis.phases import runs_after_init
+from c2pnk.base import rules
+from c2pnk.base.diagnostics import Diagnostic, Location
 from c2pnk.boundary.settle import Boundary
-from c2pnk.diagnostics import Diagnostic, Location
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.ir import walk
 from c2pnk.ir.component import Component

@@ -7,8 +7,8 @@ from functools import cache
 from jinja2 import Template
 
 from c2pnk.analysis.call_graph import reach
+from c2pnk.base.resources import RULES
 from c2pnk.ir import wrappers
-from c2pnk.resources import RULES
 
 # The foreign calls that routines make.
 WRAPPERS = {"division_by_zero": wrappers.stop("division_by_zero", "division by zero")}

@@ -2,7 +2,7 @@
 
 import re
 
-from c2pnk import rules
+from c2pnk.base import rules
 from c2pnk.frontend import arithmetic, atomics, calls, expressions, places
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Node

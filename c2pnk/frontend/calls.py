@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from c2pnk import rules
+from c2pnk.base import rules
 from c2pnk.frontend import builtins, expressions, lvalues, places
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node

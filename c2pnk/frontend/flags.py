@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from c2pnk.diagnostics import Diagnostic
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import Diagnostic
+from c2pnk.base.frozen import frozen
+from c2pnk.base.resources import ANNOTATIONS
 from c2pnk.request import Source
-from c2pnk.resources import ANNOTATIONS
 
 _SEARCH = ("-iquote", "-isystem", "-idirafter", "-I")
 _PATHS = (*_SEARCH, "-include", "-imacros", "-isysroot", "--sysroot=", "--sysroot")

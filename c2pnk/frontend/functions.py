@@ -2,7 +2,7 @@
 
 import re
 
-from c2pnk import limits
+from c2pnk.base import limits
 from c2pnk.frontend import arithmetic, copies, expressions, marks, places, statements
 from c2pnk.frontend.context import Context, TooLarge, Unsupported
 from c2pnk.frontend.libclang import Kind, Node

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
+from c2pnk.base.frozen import frozen
 from c2pnk.frontend import calls, copies, expressions, int128, literals, lvalues, places
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
-from c2pnk.frozen import frozen
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Address, CodeAddress, Const, Expr
 from c2pnk.ir.symbols import Object

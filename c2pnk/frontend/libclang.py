@@ -18,7 +18,7 @@ from typing import Any
 from clang import cindex
 from clang.cindex import Cursor, SourceLocation, SourceRange
 
-from c2pnk.diagnostics import Location
+from c2pnk.base.diagnostics import Location
 
 
 class Kind(IntEnum):

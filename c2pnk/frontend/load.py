@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from functools import partial
 
-from c2pnk import annotation_file, rules, target
-from c2pnk.annotation_file import Annotation, Annotations
-from c2pnk.diagnostics import Diagnostic, InputError, Location, error
+from c2pnk.base import rules
+from c2pnk.base.diagnostics import Diagnostic, InputError, Location, error
+from c2pnk.base.text import suggestion
 from c2pnk.frontend import flags, marks, meaning, residue
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.symbols import Symbols, is_definition
 from c2pnk.frontend.unit import Unit
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Function, Object, Symbol
-from c2pnk.request import Request
-from c2pnk.text import suggestion
+from c2pnk.request import Request, annotation_file, target
+from c2pnk.request.annotation_file import Annotation, Annotations
 
 _OPTION = Location("<command line>")
 

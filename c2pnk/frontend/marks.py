@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from c2pnk.annotation_file import Annotation
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.ir.build import signed
+from c2pnk.request.annotation_file import Annotation
 
 SPEC = re.compile(r"c2pnk spec (.*?) c2pnk end", re.DOTALL)
 _OTHER_NAME = re.compile(r'\b(?:alias|weakref|ifunc)\("(\w+)"')

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from clang import cindex
 
-from c2pnk.diagnostics import Diagnostic, Location, error
+from c2pnk.base.diagnostics import Diagnostic, Location, error
 from c2pnk.frontend.libclang import Tree, display_path
 
 # The second is an error only in clang versions newer than those that build these sources.

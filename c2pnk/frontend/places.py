@@ -3,9 +3,9 @@
 from dataclasses import replace
 from math import gcd
 
-from c2pnk.diagnostics import Location
+from c2pnk.base.diagnostics import Location
+from c2pnk.base.frozen import frozen
 from c2pnk.frontend.context import Context
-from c2pnk.frozen import frozen
 from c2pnk.ir import build, wrappers
 from c2pnk.ir.nodes import Access, Address, Barrier, Const, Expr, Foreign, Load, Read, Store, Var
 from c2pnk.ir.symbols import Object

@@ -5,10 +5,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from c2pnk.base.frozen import frozen
+from c2pnk.base.resources import ANNOTATIONS
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.symbols import Symbols, is_definition
 from c2pnk.frontend.unit import Unit
-from c2pnk.frozen import frozen
 from c2pnk.ir.residue import (
     OWN_LINE,
     RENAME_INFIX,
@@ -21,7 +22,6 @@ from c2pnk.ir.residue import (
 )
 from c2pnk.ir.symbols import Function, Object, Symbol
 from c2pnk.ir.types import Array
-from c2pnk.resources import ANNOTATIONS
 
 _TOKEN = re.compile(
     r"(?P<directive>^[ \t]*#(?:\\\n|/\*.*?\*/|\"(?:\\.|[^\"\\\n])*\"|//[^\n]*|[^\n])*)"

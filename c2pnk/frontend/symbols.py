@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from clang.cindex import TLSKind
 
-from c2pnk import rules
-from c2pnk.annotation_file import Annotation, Annotations
-from c2pnk.diagnostics import Diagnostic
+from c2pnk.base import rules
+from c2pnk.base.diagnostics import Diagnostic
+from c2pnk.base.resources import RULES
 from c2pnk.frontend import alignment, functions, initialisers, literals, marks
 from c2pnk.frontend.context import Context, Unsupported
 from c2pnk.frontend.flags import Flags
@@ -18,7 +18,7 @@ from c2pnk.ir import walk
 from c2pnk.ir.nodes import Address, Binary, Bulk, Origin, Wrap
 from c2pnk.ir.symbols import Definition, Function, Object, Symbol, working_on
 from c2pnk.ir.types import Array, Code, Promise, Type
-from c2pnk.resources import RULES
+from c2pnk.request.annotation_file import Annotation, Annotations
 
 _FUNCTIONS_IN_C = {
     "constructor": "it is a constructor", "destructor": "it is a destructor", "naked": "it is naked",

@@ -5,10 +5,9 @@ import re
 from clang import cindex
 from clang.cindex import TypeKind
 
-from c2pnk.annotation_file import Annotation
+from c2pnk.base.frozen import frozen
 from c2pnk.frontend import marks
 from c2pnk.frontend.libclang import Node, Tree
-from c2pnk.frozen import frozen
 from c2pnk.ir.types import (
     BOOL,
     VOID,
@@ -25,6 +24,7 @@ from c2pnk.ir.types import (
     Type,
     members,
 )  # fmt: skip
+from c2pnk.request.annotation_file import Annotation
 
 _UNSIGNED = {"CHAR_U", "UCHAR", "CHAR16", "CHAR32", "USHORT", "UINT", "ULONG", "ULONGLONG"}
 _SIGNED = {"CHAR_S", "SCHAR", "WCHAR", "SHORT", "INT", "LONG", "LONGLONG"}

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
-from c2pnk.diagnostics import Diagnostic, InputError, Location, error
+from c2pnk.base.diagnostics import Diagnostic, InputError, Location, error
 from c2pnk.frontend.flags import Flags, not_reproduced
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.parsing import parse, require_c_source

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Hashable
 from pathlib import Path
 
-from c2pnk.diagnostics import Diagnostic
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import Diagnostic
+from c2pnk.base.frozen import frozen
 from c2pnk.ir.residue import Inseparable, UnitText, flatten
 from c2pnk.ir.symbols import Definition, Function, Object, Symbol
-from c2pnk.target import Target
+from c2pnk.request.target import Target
 
 
 @frozen

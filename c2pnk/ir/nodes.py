@@ -9,8 +9,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
-from c2pnk.diagnostics import Location
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import Location
+from c2pnk.base.frozen import frozen
 from c2pnk.ir.types import WORD, Int, Promise, Type
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
-from c2pnk.frozen import frozen
+from c2pnk.base.frozen import frozen
 from c2pnk.ir.symbols import Function, Object, Symbol
 
 # Stands for a #line directive that returns to the glue's own numbering.

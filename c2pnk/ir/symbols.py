@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
-from c2pnk.diagnostics import Diagnostic, Location
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import Diagnostic, Location
+from c2pnk.base.frozen import frozen
 from c2pnk.ir.nodes import Body, Expr, Var
 from c2pnk.ir.types import WORD_BYTES, Code, Promise, Type
 

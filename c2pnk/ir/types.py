@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from c2pnk.diagnostics import Location
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import Location
+from c2pnk.base.frozen import frozen
 
 WORD_BYTES = 8
 

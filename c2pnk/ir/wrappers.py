@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from c2pnk import rules
+from c2pnk.base import rules
 from c2pnk.ir.symbols import Function, Wrapper
 from c2pnk.ir.types import BOOL, LONG, VOID, WORD, Int, Int128, Pointer, Record, Type, Void, is_aggregate, words
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from c2pnk.analysis import uses
 from c2pnk.analysis.homes import Homes
-from c2pnk.frozen import frozen
+from c2pnk.base.frozen import frozen
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Foreign
 from c2pnk.ir.symbols import Function, Object, Program, Symbol

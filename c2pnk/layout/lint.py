@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from c2pnk import limits
-from c2pnk.diagnostics import Diagnostic, Location
+from c2pnk.base import limits
+from c2pnk.base.diagnostics import Diagnostic, Location
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Object
 from c2pnk.layout.heap import RESERVED_BYTES, HeapMap

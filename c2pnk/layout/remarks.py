@@ -1,11 +1,11 @@
 """Where the output has to test an address at run time."""
 
 from c2pnk.analysis.homes import Homes
-from c2pnk.diagnostics import Diagnostic
+from c2pnk.base.diagnostics import Diagnostic
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Bulk
 from c2pnk.ir.symbols import Program
-from c2pnk.lower import bulk
+from c2pnk.passes.lower import bulk
 
 
 def address_tests(program: Program, homes: Homes) -> list[Diagnostic]:

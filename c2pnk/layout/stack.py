@@ -1,7 +1,7 @@
 """A safe bound on the stack, and the size of the block that holds heap and stack."""
 
 from c2pnk.analysis.call_graph import CallGraph
-from c2pnk.frozen import frozen
+from c2pnk.base.frozen import frozen
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Routine
 from c2pnk.ir.symbols import Function, Program

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any, Literal
 
 from c2pnk.analysis.homes import Homes
-from c2pnk.frozen import frozen
+from c2pnk.base.frozen import frozen
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Object, Program
 from c2pnk.layout import lint

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from c2pnk.diagnostics import Diagnostic, InputError, Location, error, stop_on_errors
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import Diagnostic, InputError, Location, error, stop_on_errors
+from c2pnk.base.frozen import frozen
 from c2pnk.pancake import tree
 from c2pnk.pancake.check_expressions import ExpressionChecker
 from c2pnk.pancake.check_statements import BodyChecker, Signature

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import TypeAlias
 
-from c2pnk.diagnostics import Diagnostic, InputError, Location, error
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import Diagnostic, InputError, Location, error
+from c2pnk.base.frozen import frozen
+from c2pnk.base.text import suggestion
 from c2pnk.pancake import tree
 from c2pnk.pancake.shapes import Shapes, spell
 from c2pnk.pancake.tree import Shape
-from c2pnk.text import suggestion
 
 COMPARISONS = frozenset(["==", "!=", "<", "<=", ">", ">=", "<+", "<=+", ">+", ">=+"])
 ADD_WITH_CARRY = "__add_with_carry__"

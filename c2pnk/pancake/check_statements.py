@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from c2pnk.diagnostics import Location, error
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import Location, error
+from c2pnk.base.frozen import frozen
 from c2pnk.pancake import tree
 from c2pnk.pancake.check_expressions import (
     ADD_WITH_CARRY,

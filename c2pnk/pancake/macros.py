@@ -6,7 +6,7 @@ the two can never disagree.
 
 import re
 
-from c2pnk.frozen import frozen
+from c2pnk.base.frozen import frozen
 
 MAX_EXPANSION = 1 << 24
 MAX_DEPTH = 200

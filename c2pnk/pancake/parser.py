@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from c2pnk.diagnostics import InputError, Location, error
+from c2pnk.base.diagnostics import InputError, Location, error
 from c2pnk.pancake import tree
 from c2pnk.pancake.lexer import END, is_annotation, is_name, is_number, tokenise
 from c2pnk.pancake.preprocess import Expanded

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from c2pnk.diagnostics import Location, ToolError, error
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import Location, ToolError, error
+from c2pnk.base.frozen import frozen
 from c2pnk.pancake import macros
 
 _DIRECTIVE = re.compile(r"^[ \t]*(?:/\*.*?\*/[ \t]*)?#(?!>>)", re.MULTILINE)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from c2pnk.base.text import printable
 from c2pnk.pancake import tree
-from c2pnk.text import printable
 
 _INDENT = "    "
 _LOGIC = {"||": 1, "&&": 2, "==": 3, "!=": 3, **dict.fromkeys(("<", "<=", ">", ">=", "<+", "<=+", ">+", ">=+"), 3)}

@@ -1,6 +1,6 @@
 """Shapes in one normal form, in which `3` is `{1,1,1}`, and their sizes."""
 
-from c2pnk.diagnostics import Location, error
+from c2pnk.base.diagnostics import Location, error
 from c2pnk.pancake import tree
 from c2pnk.pancake.parser import MAX_SHAPE
 from c2pnk.pancake.tree import Shape

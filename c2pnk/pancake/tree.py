@@ -10,8 +10,8 @@ from __future__ import annotations
 from dataclasses import field
 from typing import TypeAlias
 
-from c2pnk.diagnostics import Location
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import Location
+from c2pnk.base.frozen import frozen
 
 # One word is 1, a tuple lists its members' shapes, and a string names a struct.
 Shape: TypeAlias = "int | tuple[Shape, ...] | str"

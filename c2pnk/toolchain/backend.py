@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar, TypeAlias
 
-from c2pnk.diagnostics import ToolError
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import ToolError
+from c2pnk.base.frozen import frozen
 from c2pnk.pancake import stand_in
 from c2pnk.pancake.check import Program
-from c2pnk.target import Target
+from c2pnk.request.target import Target
 from c2pnk.toolchain.cake import WHERE_TO_GET, compile_program, find_cake
 from c2pnk.toolchain.cc import Compiler, machine_flags
 

@@ -6,10 +6,10 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from c2pnk.diagnostics import InputError, Location, ToolError, error
+from c2pnk.base.diagnostics import InputError, Location, ToolError, error
 from c2pnk.pancake import tree
 from c2pnk.pancake.check import Program
-from c2pnk.target import Target
+from c2pnk.request.target import Target
 from c2pnk.toolchain.process import messages, run_tool
 
 WHERE_TO_GET = "get CakeML v3400 or later from https://cakeml.org/download, and name it in PANCAKE_COMPILER"

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from c2pnk import target
-from c2pnk.diagnostics import Diagnostic, InputError, Location, ToolError
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import Diagnostic, InputError, Location, ToolError
+from c2pnk.base.frozen import frozen
+from c2pnk.request import target
 from c2pnk.toolchain.process import messages, run_tool
 
 _ERROR = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?error: (.*)", re.MULTILINE)

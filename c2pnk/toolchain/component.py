@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from c2pnk.files import write_all, write_files
+from c2pnk.base.files import write_all, write_files
 from c2pnk.request import Translation
 from c2pnk.toolchain.backend import Backend
 from c2pnk.toolchain.cc import Compiler, choose_compiler

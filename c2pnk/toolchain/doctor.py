@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from c2pnk import target
-from c2pnk.diagnostics import InputError, ToolError
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import InputError, ToolError
+from c2pnk.base.frozen import frozen
+from c2pnk.request import target
 from c2pnk.toolchain.cake import WHERE_TO_GET, compile_to_assembly, find_cake
 from c2pnk.toolchain.cc import choose_compiler
 

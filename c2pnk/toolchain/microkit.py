@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from c2pnk.diagnostics import ToolError
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import ToolError
+from c2pnk.base.frozen import frozen
 from c2pnk.toolchain.process import messages, run_tool
 
 CONFIGS = ("debug", "benchmark", "release")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from c2pnk.diagnostics import Diagnostic, InputError, Location
+from c2pnk.base.diagnostics import Diagnostic, InputError, Location
 from c2pnk.pancake.check import Program, Provenance, load_program
 from c2pnk.request import Translation
 

@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from c2pnk.diagnostics import ToolError
+from c2pnk.base.diagnostics import ToolError
 
 
 def run_tool(command: Sequence[str | Path], given: bytes = b"") -> subprocess.CompletedProcess[bytes]:

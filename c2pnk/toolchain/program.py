@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from c2pnk import target
-from c2pnk.diagnostics import ToolError
-from c2pnk.frozen import frozen
+from c2pnk.base.diagnostics import ToolError
+from c2pnk.base.frozen import frozen
 from c2pnk.pancake.check import Program
-from c2pnk.request import Request, Source, Translation
+from c2pnk.request import Request, Source, Translation, target
 from c2pnk.toolchain.backend import Backend, StandIn
 from c2pnk.toolchain.cc import Compiler, choose_compiler
 from c2pnk.toolchain.component import build_parts

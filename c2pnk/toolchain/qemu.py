@@ -18,7 +18,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from c2pnk.diagnostics import ToolError
+from c2pnk.base.diagnostics import ToolError
 from c2pnk.toolchain.process import run_tool
 
 PROGRAM = "qemu-system-aarch64"

@@ -1,0 +1,1 @@
+"""Plumbing and fixed facts."""

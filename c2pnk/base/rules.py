@@ -1,0 +1,32 @@
+"""The tables in rules/calls.toml."""
+
+import tomllib
+from fnmatch import fnmatchcase
+
+from c2pnk.base.resources import RULES
+
+_TABLES = tomllib.loads((RULES / "calls.toml").read_text(encoding="utf-8"))
+
+ENTRY_POINTS: list[str] = _TABLES["microkit"]["entry_points"]
+EVENT_HANDLERS: list[str] = _TABLES["microkit"]["event_handlers"]
+PURE_PLATFORM_FUNCTIONS: list[str] = _TABLES["microkit"]["pure"]
+NEEDS_C_STACK: list[str] = _TABLES["libc"]["needs_c_stack"]
+BULK: dict[str, dict[str, str]] = _TABLES["bulk"]
+BUILTINS: dict[str, list[str]] = _TABLES["builtins"]
+
+
+def writes(bulk: str) -> bool:
+    """Whether `memcpy` or one of its kin writes through its first argument."""
+    return BULK[bulk]["roles"].startswith("w")
+
+
+def is_platform_function(name: str, header: str) -> bool:
+    return name not in PURE_PLATFORM_FUNCTIONS and is_platform_header(header)
+
+
+def is_platform_header(header: str) -> bool:
+    return header.endswith(".h") and any(fnmatchcase(header, p) for p in _TABLES["microkit"]["headers"])
+
+
+def is_platform_global(name: str) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in _TABLES["microkit"]["globals"])

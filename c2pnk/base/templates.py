@@ -1,0 +1,32 @@
+"""Rendering the Jinja2 templates, which lie in a `templates` directory of the package that uses them."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from c2pnk.base.text import printable
+
+
+def render(package: str | None, template: str, **values: Any) -> str:
+    return _environment(package).get_template(template).render(**values)
+
+
+@cache
+def _environment(package: str) -> Environment:
+    environment = Environment(
+        loader=PackageLoader(package),
+        undefined=StrictUndefined,
+        autoescape=select_autoescape(["svg.j2"]),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        optimized=False,  # it takes longer than it saves in one rendering
+    )
+    environment.filters |= {"comment": _comment, "printable": printable, "hex": hex}
+    return environment
+
+
+def _comment(text: object) -> str:
+    """Text that cannot end the C comment that it is put in."""
+    return printable(text, " ").replace("*/", "* /").replace("/*", "/ *")

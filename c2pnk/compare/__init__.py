@@ -1,0 +1,1 @@
+"""Runs a translation beside its C, on an emulated machine."""

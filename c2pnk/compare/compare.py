@@ -1,0 +1,120 @@
+"""Checking that a translation behaves as its C does, over the events of a scenario."""
+
+import random
+import tempfile
+from collections import defaultdict
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+from c2pnk.base.diagnostics import Diagnostic
+from c2pnk.base.frozen import frozen
+from c2pnk.compare.differences import first_difference
+from c2pnk.compare.emulator.build import Interface, build_c, build_pancake
+from c2pnk.compare.emulator.debug_info import PROBE
+from c2pnk.compare.emulator.image import Image
+from c2pnk.compare.emulator.trace import Access, Step
+from c2pnk.compare.lockstep import Lockstep
+from c2pnk.compare.scenario.file import Scenario
+from c2pnk.compare.scenario.world import World
+from c2pnk.frontend.flags import normalise
+from c2pnk.pancake.check import load_program
+from c2pnk.pancake.preprocess import read_source
+from c2pnk.pipeline import translate
+from c2pnk.request import Request
+from c2pnk.toolchain.backend import Backend, StandIn
+from c2pnk.toolchain.cc import choose_compiler
+from c2pnk.toolchain.origins import load_translated, traced_back
+
+
+@frozen
+class Coverage:
+    file: str
+    is_header: bool
+    lines: int  # that have code
+    missed: tuple[int, ...]
+
+    @property
+    def covered(self) -> int:
+        return self.lines - len(self.missed)
+
+
+@frozen
+class Comparison:
+    """Two versions that did not differ."""
+
+    events: int
+    volatile_accesses: int
+    milestones: int  # fences, foreign calls and returns
+    coverage: tuple[Coverage, ...]
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @property
+    def covered_share(self) -> float:
+        """Of the component's own source files, without their headers."""
+        own = [file for file in self.coverage if not file.is_header]
+        return sum(file.covered for file in own) / max(sum(file.lines for file in own), 1)
+
+
+def compare(request: Request, scenario: Scenario, backend: Backend, edited: Path | None = None) -> Comparison:
+    """A difference is an `InputError` with the code `difference`.
+
+    Checking promises changes the code, so the scenario is played with the checks, and then on the translation as
+    it ships. `edited` is Pancake to use in place of the latter's generated text.
+    """
+    plain = translate(request)
+    checking = plain if edited else translate(replace(request, check_promises=True))
+    backend = StandIn(checked=True, hosted=False) if isinstance(backend, StandIn) else backend
+    compiler = choose_compiler(plain.glue_flags)
+    sources = {normalise(source).path for source in request.sources}
+    with tempfile.TemporaryDirectory(prefix="c2pnk-") as scratch:
+        c, interface = build_c(request.sources, compiler, Path(scratch) / "c", traced=True)
+        for translation in {(each.pancake, each.glue): each for each in (checking, plain)}.values():
+            program = load_program(read_source(edited), str(edited)) if edited else load_translated(translation)
+            with nullcontext() if edited else traced_back(translation):
+                pancake = build_pancake(translation, program, backend, interface, compiler, Path(scratch), traced=True)
+                result = play(scenario, c, pancake, interface, sources)
+    return replace(result, diagnostics=(*plain.diagnostics, *(program.warnings if edited else ())))
+
+
+def play(scenario: Scenario, c: Image, pancake: Image, interface: Interface, sources: set[Path]) -> Comparison:
+    blocks: set[tuple[int, int]] = set()
+    totals = {"events": 0, "volatile_accesses": 0, "milestones": 0}
+
+    def fresh() -> Lockstep:
+        pair = Lockstep(World(scenario, c, interface), World(scenario, pancake, interface), first_difference)
+        pair.c.machine.record_coverage(blocks)
+        pair.configure()
+        return pair
+
+    def count(trace: list[Step]) -> None:
+        totals["events"] += 1
+        totals["volatile_accesses"] += sum(step.volatile for step in trace if isinstance(step, Access))
+        totals["milestones"] += sum(not isinstance(step, Access) for step in trace)
+
+    pair = fresh()
+    if scenario.start:
+        count(pair.run(scenario.start, "the start"))
+    if scenario.events:
+        generator, weights = random.Random(scenario.seed), [event.weight for event in scenario.events]
+        for number in range(1, scenario.count + 1):
+            [event] = generator.choices(scenario.events, weights)
+            count(pair.run(event.script, f"event {number} ({event.name})"))
+    for trial in scenario.trials:
+        count(fresh().run(trial.script, f"trial '{trial.name}'", may_stop=True))
+    return Comparison(
+        totals["events"], totals["volatile_accesses"], totals["milestones"], _coverage(c, blocks, sources)
+    )
+
+
+def _coverage(image: Image, blocks: set[tuple[int, int]], sources: set[Path]) -> tuple[Coverage, ...]:
+    reached = {line for start, size in blocks for line in image.lines.within(start, start + size)}
+    files: dict[str, dict[int, bool]] = defaultdict(dict)
+    for _, line in image.lines.rows:
+        if line and not line.file.endswith((".i", PROBE)):
+            files[line.file][line.line] = line in reached
+    found = [
+        Coverage(file, Path(file) not in sources, len(lines), tuple(sorted(n for n, hit in lines.items() if not hit)))
+        for file, lines in files.items()
+    ]
+    return tuple(sorted(found, key=lambda file: (file.is_header, file.file)))

@@ -1,0 +1,197 @@
+"""One component in unicorn: calls into it, and the trace of its shared accesses."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import unicorn
+
+from c2pnk.base.diagnostics import Location
+from c2pnk.compare.bits import signed
+from c2pnk.compare.emulator import addresses
+from c2pnk.compare.emulator.architectures import ARCHITECTURES, SYSCALL_INSTRUCTION
+from c2pnk.compare.emulator.build import IDLE, RETURN, Interface
+from c2pnk.compare.emulator.image import Image
+from c2pnk.compare.emulator.memory import Memory
+from c2pnk.compare.emulator.trace import Access, Milestone, Place, Step, Stopped
+
+WORD_MASK = (1 << 64) - 1
+
+
+class Machine:
+    def __init__(self, image: Image, interface: Interface, step_limit: int) -> None:
+        self.image = image
+        self.interface = interface
+        self.step_limit = step_limit
+        self.trace: list[Step] = []
+        self.trace_limit = max(step_limit // 50, 10_000)  # a traced step costs far more than an instruction
+        self.volatile: set[int] = set()  # addresses whose next access has been announced as volatile
+        self.before_read: dict[int, Callable[[], object]] = {}
+        self.after_write: dict[int, Callable[[int, int], object]] = {}
+        self._written: Access | None = None
+        self._fault: Stopped | None = None
+        self._running = False
+
+        self._abi = ARCHITECTURES[image.architecture]
+        self._engine = engine = unicorn.Uc(*self._abi.engine)
+        self.memory = Memory(engine, interface.externs)
+        self.memory.map("code", addresses.IMAGE, image.code_size, code=True)
+        self.memory.map("data", addresses.IMAGE + image.code_size, image.size - image.code_size)
+        self.memory.map("stack", addresses.STACK_END - addresses.STACK_SIZE, addresses.STACK_SIZE)
+        self.memory.map("externs", addresses.EXTERNS, interface.externs_size)
+        for address, data in image.contents.items():
+            self.memory.write(address, data)
+        for register, value in self._abi.presets:
+            engine.reg_write(register, value)
+
+        engine.hook_add(unicorn.UC_HOOK_MEM_READ, self._read, None, addresses.EXTERNS, addresses.SHARED_END)
+        engine.hook_add(unicorn.UC_HOOK_MEM_WRITE, self._write, None, addresses.EXTERNS, addresses.SHARED_END)
+        engine.hook_add(unicorn.UC_HOOK_MEM_UNMAPPED, self._unmapped)
+        engine.hook_add(unicorn.UC_HOOK_INTR, self._exception)
+        if self._abi.system_call_exception is None:
+            engine.hook_add(unicorn.UC_HOOK_INSN, lambda *_: self._system_call(), None, 1, 0, SYSCALL_INSTRUCTION)
+
+    def call(self, address: int, arguments: Sequence[int] = ()) -> int:
+        """Raises `Stopped`."""
+        abi, engine, end = self._abi, self._engine, self.image.symbols[RETURN]
+        if self._running:
+            raise ValueError("the component cannot be called while it is running")
+        if len(arguments) > len(abi.arguments):
+            raise ValueError(f"a call can pass at most {len(abi.arguments)} arguments")
+        stack = addresses.STACK_END - addresses.PAGE
+        if abi.link is None:
+            stack -= 8
+            self.memory.store(stack, 8, end)
+        else:
+            engine.reg_write(abi.link, end)
+        engine.reg_write(abi.sp, stack)
+        for register, value in zip(abi.arguments, arguments, strict=False):
+            engine.reg_write(register, value & WORD_MASK)
+        self._running, self._fault = True, None
+        try:
+            engine.emu_start(address, end, count=self.step_limit)
+        except unicorn.UcError as failure:
+            raise self._fault or Stopped(f"traps: {failure}", self.place()) from None
+        finally:
+            self._running = False
+        self.settle()
+        if engine.reg_read(abi.pc) != end:
+            raise Stopped(f"runs for over {self.step_limit:,} instructions", self.place())
+        return int(engine.reg_read(abi.result))
+
+    # For the functions outside the component
+
+    def intercept(self, name: str, handler: Callable[[], int | None]) -> None:
+        def entered(*_: Any) -> None:
+            self.settle()
+            result = handler()
+            if result is not None:
+                self._engine.reg_write(self._abi.result, result & WORD_MASK)
+
+        address = self.image.symbols[name]
+        self._engine.hook_add(unicorn.UC_HOOK_CODE, entered, None, address, address)
+
+    def argument(self, index: int) -> int:
+        abi = self._abi
+        if index < len(abi.arguments):
+            return int(self._engine.reg_read(abi.arguments[index]))
+        slot = index - len(abi.arguments) + (abi.link is None)
+        return self.memory.load(self._engine.reg_read(abi.sp) + 8 * slot, 8)
+
+    def caller(self) -> Place:
+        abi, read = self._abi, self._engine.reg_read
+        return self._site() or (self.memory.load(read(abi.sp), 8) if abi.link is None else int(read(abi.link))) - 1
+
+    def read_for_caller(self, address: int, size: int, volatile: bool = False) -> bytes:
+        if not size:
+            return b""
+        if addresses.is_shared(address):
+            return self._note_read(address, size, volatile, self.caller())
+        return self.memory.read(address, size)
+
+    def write_for_caller(self, address: int, data: bytes, volatile: bool = False) -> None:
+        if data:
+            if addresses.is_shared(address):
+                self._note_write(address, data, volatile, self.caller())
+            self.memory.write(address, data)
+
+    # Measuring
+
+    def record_coverage(self, blocks: set[tuple[int, int]]) -> None:
+        """A block is translated just before it first runs, which is far rarer than its running."""
+        self._engine.hook_add(unicorn.UC_HOOK_EDGE_GENERATED, lambda _, block, *__: blocks.add((block.pc, block.size)))
+        self.call(self.image.symbols[IDLE])  # the very first block is not reported
+
+    def count_blocks(self, counts: Counter[tuple[int, int]]) -> None:
+        self._engine.hook_add(unicorn.UC_HOOK_BLOCK, lambda _, address, size, __: counts.update([(address, size)]))
+
+    # Unicorn's hooks
+
+    def place(self) -> Place:
+        return self._site() or int(self._engine.reg_read(self._abi.pc))
+
+    def _site(self) -> Location | None:
+        """The checked stand-in notes where its last shared access or foreign call was."""
+        symbols = self.image.symbols
+        site = self.memory.load(symbols["pnk_site"], 8) if "pnk_site" in symbols else 0
+        if not site:
+            return None
+        file = self.memory.string(self.memory.load(symbols["pnk_files"] + 8 * (site >> 48), 8))
+        return Location(file.decode(errors="surrogateescape"), site >> 16 & 0xFFFF_FFFF, site & 0xFFFF)
+
+    def settle(self) -> None:
+        """A hook runs before its store happens, so the scenario's reaction waits for the component's next step."""
+        if len(self.trace) > self.trace_limit:
+            raise Stopped(f"is still going after {self.trace_limit:,} shared accesses and calls", self.place())
+        access, self._written = self._written, None
+        if access and access.overwritten is not None:
+            values = (int.from_bytes(data, "little") for data in (access.data, access.overwritten))
+            self.after_write[access.address](*values)
+
+    def _announced(self, address: int) -> bool:
+        announced = address in self.volatile
+        self.volatile.discard(address)
+        return announced
+
+    def _read(self, _engine: Any, _kind: int, address: int, size: int, _value: int, _data: None) -> None:
+        self._note_read(address, size, self._announced(address), self.place())
+
+    def _write(self, _engine: Any, _kind: int, address: int, size: int, value: int, _data: None) -> None:
+        data = (value & (1 << 8 * size) - 1).to_bytes(size, "little")
+        self._note_write(address, data, self._announced(address), self.place())
+
+    def _note_read(self, address: int, size: int, volatile: bool, place: Place) -> bytes:
+        self.settle()
+        if address in self.before_read:
+            self.before_read[address]()
+        data = self._present(address, size, place)
+        self.trace.append(Access(address, data, None, volatile, place))
+        return data
+
+    def _note_write(self, address: int, data: bytes, volatile: bool, place: Place) -> None:
+        self.settle()
+        access = Access(address, data, self._present(address, len(data), place), volatile, place)
+        self.trace.append(access)
+        if address in self.after_write:
+            self._written = access
+
+    def _present(self, address: int, size: int, place: Place) -> bytes:
+        try:
+            return self.memory.read(address, size)
+        except Stopped as stop:
+            raise Stopped(str(stop), place) from None
+
+    def _unmapped(self, _engine: Any, _kind: int, address: int, *_: Any) -> None:
+        """unicorn raises an error of its own next, which would hide one from here."""
+        self._fault = Stopped(f"touches {address:#x}, which is in no region", self.place())
+
+    def _exception(self, _engine: Any, number: int, _data: None) -> None:
+        if number != self._abi.system_call_exception:
+            raise Stopped("traps", self.place())
+        self._system_call()
+
+    def _system_call(self) -> None:
+        self.settle()
+        number, capability, tag = (self._engine.reg_read(register) for register in self._abi.system_call)
+        text = f"makes system call {signed(number, 64)} with ({capability}, {tag:#x})"
+        self.trace.append(Milestone(text, self.place()))

@@ -1,1 +1,0 @@
-"""Checks and measurements that run a translation beside its C."""

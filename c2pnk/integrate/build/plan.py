@@ -1,0 +1,31 @@
+"""What the user asked `build` to translate, and how."""
+
+from pathlib import Path
+
+from c2pnk.base.frozen import frozen
+from c2pnk.integrate.build.selection import Glob, Selection
+from c2pnk.request import Request, Source
+from c2pnk.toolchain.backend import Backend
+
+
+@frozen
+class Plan:
+    selection: Selection
+    backend: Backend
+    level: int = 2
+    strict: bool = False
+    # These apply to a component if the glob matches any of its sources.
+    levels: tuple[tuple[Glob, int], ...] = ()
+    annotations: tuple[tuple[Glob, Path], ...] = ()
+    stack_size: int | None = None
+    keep: Path | None = None  # a directory for the generated files
+
+    def request(self, name: str, sources: tuple[Source, ...]) -> Request:
+        def applies(glob: Glob) -> bool:
+            return any(glob.matches(source.path) for source in sources)
+
+        levels = [self.level, *(level for glob, level in self.levels if applies(glob))]
+        annotations = tuple(file for glob, file in self.annotations if applies(glob))
+        return Request(
+            sources, name, levels[-1], self.strict, annotations, stack_size=self.stack_size, guard_names=False
+        )

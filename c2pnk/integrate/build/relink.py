@@ -1,0 +1,165 @@
+"""One link of the user's build, with its matching objects replaced by one that is translated from their sources."""
+
+import re
+import subprocess
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from c2pnk import pipeline
+from c2pnk.base.diagnostics import Diagnostic, InputError, Location, ToolError, error
+from c2pnk.base.files import write_all
+from c2pnk.base.frozen import frozen
+from c2pnk.integrate.build import archive, boundary, symbols
+from c2pnk.integrate.build.command_line import CommandLine
+from c2pnk.integrate.build.journal import Compiled, Journal, Linked, noted
+from c2pnk.integrate.build.plan import Plan
+from c2pnk.toolchain.component import build_object
+
+
+@frozen
+class _Object:
+    compiled: Compiled
+    content: bytes
+
+
+def link(journal: Journal, line: CommandLine, work: Path) -> int | None:
+    """The linker's exit status, or None if the link has nothing to translate and has not been run."""
+    (plan,) = journal.entries(Plan)
+    program = Path(line.output or "a.out")
+    journal.report(_unknown_objects(journal, plan, line))
+    ours = dict(_direct_objects(journal, plan, line))
+    if not ours and not journal.entries(Compiled):
+        return None
+    trial = symbols.trial_link(line, work)
+    if trial is None:
+        return _explain_failure(line, work) if ours else None
+    ours |= _archived_objects(journal, trial)
+    if not ours:
+        return None
+
+    defined = _definitions(ours)
+    _refuse_what_cannot_be_kept(line, defined, program)
+    needs = boundary.find(trial, ours.keys(), defined)
+    journal.report(_call_back_warnings(needs, program))
+
+    sources = tuple(dict.fromkeys(found.compiled.source for found in ours.values()))
+    request = plan.request(re.sub(r"\W", "_", program.stem, flags=re.ASCII), sources)
+    request = replace(request, exports=needs.exports, shared=needs.shared, keep_in_c=needs.keep_in_c)
+    translation = pipeline.translate(request)
+    journal.report(translation.diagnostics)
+    translated = work / f"{request.name}.pnk.o"
+    build_object(translation, plan.backend, translated, [next(iter(ours.values())).compiled.compiler])
+    _require_symbols(translated, needs, program)
+    if plan.keep:
+        write_all(plan.keep, translation.files(), translation.dependencies)
+
+    status = subprocess.call(line.rewritten(_swaps(line, ours, translated), str(program)), close_fds=False)
+    if status == 0:
+        functions = translation.report["functions"]
+        left_in_c = tuple(function["name"] for function in functions["left_in_c"])
+        paths = tuple(source.path for source in sources)
+        journal.add(Linked(program.absolute(), paths, request.level, len(functions["translated"]), left_in_c))
+    return status
+
+
+def _object_files(line: CommandLine) -> Iterator[tuple[str, bytes]]:
+    for name in line.inputs:
+        if Path(name).is_file() and Path(name).suffix not in (".a", ".so", ".c"):
+            yield name, Path(name).read_bytes()
+
+
+def _direct_objects(journal: Journal, plan: Plan, line: CommandLine) -> Iterator[tuple[str, _Object]]:
+    for name, content in _object_files(line):
+        compiled = noted(Path(name)) or journal.selected(content)
+        if compiled and plan.selection.selects(compiled.source.path):
+            yield name, _Object(compiled, content)
+
+
+def _archived_objects(journal: Journal, trial: symbols.TrialLink) -> dict[str, _Object]:
+    """The matching objects that the linker took out of static libraries."""
+    names = {compiled.object_name for compiled in journal.entries(Compiled)}
+    found = {}
+    for file in sorted({file for files in trial.files.values() for file in files}):
+        member = re.fullmatch(r"(.+)\((.+)\)", file)
+        if member and Path(member[2]).name in names:
+            contents = list(archive.members(Path(member[1]), member[2]))
+            for content in contents:
+                if compiled := journal.selected(content):
+                    if len(set(contents)) > 1:
+                        text = f"has several members named '{member[2]}', so it is not clear which to translate"
+                        raise error("build", text, Location(member[1]), "link the object directly")
+                    found[file] = _Object(compiled, content)
+    return found
+
+
+def _unknown_objects(journal: Journal, plan: Plan, line: CommandLine) -> Iterator[Diagnostic]:
+    """Objects left by an earlier, plain build that may come from a matching source."""
+    patterns = [Path(glob.text).name for glob in plan.selection.globs]
+    for name, content in _object_files(line):
+        source = None if journal.saw(content) or noted(Path(name)) else symbols.source_name(content)
+        if source and source.endswith(".c") and any(fnmatchcase(source, pattern) for pattern in patterns):
+            text = f"was compiled from a '{source}' before this build, and is linked as C"
+            yield Diagnostic("warning", "stale-object", text, Location(name), "clean the build to translate it")
+
+
+def _explain_failure(line: CommandLine, work: Path) -> int:
+    """Let the linker say why the C does not link, without leaving a program that holds no translation."""
+    if status := subprocess.call(line.rewritten({}, str(work / "trial"))):
+        return status
+    raise ToolError(f"{line.tool} does not accept --cref and -Map", "link with GNU ld, or with lld 14 or later")
+
+
+def _definitions(ours: Mapping[str, _Object]) -> dict[str, symbols.Symbol]:
+    defined: dict[str, symbols.Symbol] = {}
+    for name, found in ours.items():
+        in_object = symbols.defined_in(found.content)
+        if in_object is None or "-flto" in {flag.partition("=")[0] for flag in found.compiled.source.flags}:
+            raise error("build", "is not an ordinary ELF object", Location(name), "compile its source without -flto")
+        defined |= in_object
+    return defined
+
+
+def _refuse_what_cannot_be_kept(line: CommandLine, defined: Mapping[str, symbols.Symbol], program: Path) -> None:
+    words = line.linker_words()
+    if {"-r", "-i", "--relocatable"} & set(words):
+        text = "is a partial link, so it is not known which of the component's symbols the program needs"
+        raise error("build", text, Location(str(program)), "use 'c2pnk compile' for this component")
+    # These redirect calls between files, and the component's files are about to become one.
+    for name in re.findall(r"(?:^| )--?(?:wrap|defsym)[= ](\w+)", " ".join(words)):
+        if name in defined:
+            text = f"the linker redirects '{name}', which a translated source defines"
+            raise error("build", text, Location(str(program)), "leave that source out of --translate")
+
+
+def _call_back_warnings(needs: boundary.Boundary, program: Path) -> Iterator[Diagnostic]:
+    for name, caller in needs.called_back.items():
+        text = f"'{name}' stays in C: {caller} may call it while Pancake is waiting for a foreign call"
+        yield Diagnostic("warning", "called-back", text, Location(str(program)), "translate that file's source too")
+
+
+def _require_symbols(translated: Path, needs: boundary.Boundary, program: Path) -> None:
+    defined = symbols.defined_in(translated.read_bytes()) or {}
+    faults = [
+        f"the rest of the program needs '{name}', which the translation does not define"
+        for name in (*needs.exports, *needs.shared, *needs.called_back)
+        if name not in defined and name not in needs.overridden
+    ] + [
+        f"another file overrides the weak '{name}', but the translation does not leave it weak"
+        for name in needs.overridden
+        if name in defined and not defined[name].is_weak
+    ]
+    if faults:
+        remedy = "leave the source that defines it out of --translate"
+        raise InputError(Diagnostic("error", "build", text, Location(str(program)), remedy) for text in faults)
+
+
+def _swaps(line: CommandLine, ours: Mapping[str, _Object], translated: Path) -> dict[str, list[str]]:
+    """The translation goes first, so that no archive member that it replaces is ever wanted."""
+    swaps: dict[str, list[str]] = {name: [] for name in ours}
+    first = line.inputs[0]
+    if all(name in line.inputs for name in ours):
+        first = next(iter(ours))
+    swaps[first] = [str(translated), *swaps.get(first, [first])]
+    return swaps

@@ -1,1 +1,0 @@
-"""Rewrites that make the output shorter or faster, one a file."""

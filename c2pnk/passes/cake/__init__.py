@@ -1,0 +1,1 @@
+"""Rewrites for the costs of the code that cake makes."""

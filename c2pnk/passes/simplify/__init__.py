@@ -1,0 +1,1 @@
+"""Rewrites that make the output shorter or faster on any target."""

@@ -1,0 +1,67 @@
+"""What a translation is asked to do, and what it gives back."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from c2pnk.base.diagnostics import Diagnostic
+from c2pnk.base.frozen import frozen
+from c2pnk.request.target import Target
+
+
+@frozen
+class Source:
+    """One C file, with the flags that its own build gives the compiler.
+
+    Relative paths, in `path` and in `flags`, start from `directory`. Flags that only steer a compiler's output
+    (-c, -o, -MD, warnings) may be present and are ignored.
+    """
+
+    path: Path
+    flags: tuple[str, ...] = ()
+    directory: Path = Path()
+
+
+@frozen
+class Request:
+    sources: tuple[Source, ...]
+    name: str
+    level: int = 1
+    strict: bool = False
+    annotations: tuple[Path, ...] = ()
+    keep_in_c: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    exports: tuple[str, ...] = ()  # as PNK_EXPORT, by name
+    shared: tuple[str, ...] = ()  # as PNK_SHARED, by name
+    stack_size: int | None = None  # bytes; needed only for recursion
+    check_promises: bool = False  # stop at run time when PNK_FROZEN or PNK_POW2 is broken
+    guard_names: bool = True  # make a link fail if it needs a name that moved; off for a caller that has seen the link
+
+    def inputs(self) -> tuple[Path, ...]:
+        return (*(source.directory / source.path for source in self.sources), *self.annotations)
+
+
+@frozen
+class Translation:
+    """The four outputs, and what is needed to build them.
+
+    The glue includes the layout header by its file name, so the two are written side by side.
+    """
+
+    name: str
+    target: Target
+    pancake: str
+    layout_header: str
+    glue: str
+    report: dict[str, Any]
+    glue_flags: tuple[str, ...]  # the original flags, valid from any directory, without -c, -o and warnings
+    diagnostics: tuple[Diagnostic, ...]
+    dependencies: tuple[Path, ...] = ()  # every file that was read: sources, headers and annotation files
+
+    def files(self) -> dict[str, str]:
+        return {
+            f"{self.name}.pnk": self.pancake,
+            f"{self.name}_layout.h": self.layout_header,
+            f"{self.name}_glue.c": self.glue,
+            f"{self.name}.report.json": json.dumps(self.report, indent=2) + "\n",
+        }

@@ -1,0 +1,216 @@
+"""`c2pnk build`, on small host projects. A source can tell whether it was translated from __C2PNK__."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import c2pnk, needs_program
+
+from c2pnk.integrate.build import command_line
+from c2pnk.integrate.build.selection import Glob
+
+pytestmark = needs_program("cc", "make", "ar")
+
+LANGUAGE = '#ifdef __C2PNK__\n#define LANGUAGE "Pancake"\n#else\n#define LANGUAGE "C"\n#endif\n'
+PRINTF = "int printf(const char *, ...);\n"
+
+PROJECT = {
+    "Makefile": (
+        "CC := cc\n"
+        "all: one two\n"
+        "%.o: %.c\n\t$(CC) -c -MD -O2 -Wall -DSTEP=3 -I include -o $@ .//$<\n"
+        "one: main.o driver/count.o driver/twice.o other/count.o\n\t$(CC) -o $@ $^\n"
+        "two: main.o driver/count.o driver/twice.o other/count.o\n\t$(CC) $^ -o$@\n"
+    ),
+    "include/language.h": LANGUAGE,
+    "main.c": PRINTF + "extern int total; void count(void); const char *driver(void), *other(void);\n"
+    'int main(void) { total = 10; count(); count(); printf("%d %s %s\\n", total, driver(), other()); }\n',
+    "driver/count.c": "#include <language.h>\nint total, twice(int);\n"
+    "void count(void) { total += twice(STEP); }\nconst char *driver(void) { return LANGUAGE; }\n",
+    "driver/twice.c": "int twice(int x) { return 2 * x; }\n",
+    "other/count.c": "#include <language.h>\nconst char *other(void) { return LANGUAGE; }\n",
+}
+
+
+@pytest.fixture
+def project(tmp_path):
+    return write(tmp_path / "my projéct", PROJECT)
+
+
+def write(directory, files):
+    for name, text in files.items():
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (directory / name).write_text(text)
+    return directory
+
+
+def build(directory, *arguments, status=0, env=None):
+    result = c2pnk("build", *arguments, cwd=directory, env=env)
+    assert result.returncode == status, result.stdout + result.stderr
+    assert "Traceback" not in result.stderr
+    return result
+
+
+def output_of(program):
+    return subprocess.run([program], capture_output=True, text=True, check=True).stdout
+
+
+def test_a_parallel_build_links_a_component_of_several_files(project):
+    result = build(project, "--format", "json", "-o", "kept", "--translate", "driver/*.c", "--", "make", "-j4")
+    assert output_of(project / "one") == output_of(project / "two") == "22 Pancake C\n"
+    rows = json.loads(result.stdout)["rows"]
+    assert [(Path(row["program"]).name, len(row["sources"]), row["left_in_c"]) for row in rows] == [
+        ("one", 2, []),
+        ("two", 2, []),
+    ]
+    assert (project / "kept" / "one.pnk").is_file()
+    assert (project / "driver" / "count.d").is_file()
+
+
+def test_a_later_build_that_only_links_still_translates(project):
+    build(project, "--translate", "driver/count.c", "--", "make", "one")
+    (project / "one").unlink()
+    build(project, "--translate", "driver/count.c", "--", "make", "one")
+    assert output_of(project / "one") == "22 Pancake C\n"
+
+
+def test_objects_from_a_plain_build_are_not_passed_over_in_silence(project):
+    subprocess.run(["make", "driver/count.o"], cwd=project, check=True, capture_output=True)
+    result = build(project, "--translate", "driver/count.c", "--", "make", "one", status=1)
+    assert "[stale-object]" in result.stderr
+    assert "matches nothing" in result.stderr
+
+
+def test_a_glob_that_matches_nothing_is_an_error_beside_one_that_does(project):
+    result = build(project, "--translate", "twice.c", "thrice.c", "--", "make", "one", status=1)
+    assert "'thrice.c' matches nothing" in result.stderr
+    assert "'twice.c' matches nothing" not in result.stderr
+
+
+def test_a_source_that_is_never_linked_is_an_error(project):
+    result = build(project, "--translate", "twice.c", "--", "make", "driver/twice.o", status=1)
+    assert "no link that uses it" in result.stderr
+
+
+def test_level_and_annotations_apply_to_the_components_named(project):
+    (project / "broken.toml").write_text("not toml")
+    result = build(project, "--translate", "twice.c", "--level", "twice.c=1", "--", "make", "one")
+    assert "at -O1" in result.stdout
+    result = build(project, "--translate", "twice.c", "--annotations", "twice.c=broken.toml", "--", "make", status=1)
+    assert "broken.toml" in result.stderr
+    result = build(project, "--translate", "twice.c", "--annotations", "x.c=broken.toml", "--", "make", status=1)
+    assert "the setting for 'x.c' matches nothing" in result.stderr
+
+
+def test_a_failed_translation_fails_the_build_even_if_the_command_ignores_it(tmp_path):
+    write(tmp_path, {"a.c": "volatile double d = 2; int main(void) { return d * d; }"})
+    result = build(tmp_path, "--strict", "--translate", "a.c", "--", "sh", "-c", "cc a.c -o a; true", status=1)
+    assert "a.c:1:" in result.stderr
+    assert not (tmp_path / "a").exists()
+
+
+def test_the_tools_own_errors_come_through(tmp_path):
+    write(tmp_path, {"a.c": "int absent(void); int main(void) { return absent(); }"})
+    assert "absent" in build(tmp_path, "--translate", "a.c", "--", "cc", "a.c", status=1).stderr
+    assert "cannot run" in build(tmp_path, "--translate", "a.c", "--", "no-such-command", status=2).stderr
+    assert "after '--'" in build(tmp_path, "--translate", "a.c", status=2).stderr
+
+
+def test_a_compiler_named_in_cc_by_its_path_is_seen(tmp_path):
+    write(tmp_path, {"a.c": PRINTF + LANGUAGE + "int main(void) { printf(LANGUAGE); }", "flags": "a.c -o 'a b'"})
+    build(tmp_path, "--translate", "a.c", "--", "sh", "-c", '"$CC" @flags', env={"CC": shutil.which("cc")})
+    assert output_of(tmp_path / "a b") == "Pancake"
+
+
+LINKERS = ["cc", pytest.param("cc -fuse-ld=lld", marks=needs_program("ld.lld"))]
+
+
+def build_with_library(directory, linker, component, library, *, translate="component.c", status=0):
+    write(directory, {"component.c": PRINTF + LANGUAGE + component, "library.c": PRINTF + LANGUAGE + library})
+    script = f"cc -c component.c library.c && ar rc libx.a library.o && {linker} component.o -L. -lx -o program"
+    return build(directory, "--translate", translate, "--", "sh", "-c", script, status=status)
+
+
+@pytest.mark.parametrize("linker", LINKERS)
+def test_our_definition_still_overrides_a_librarys_weak_default(tmp_path, linker):
+    library = '__attribute__((weak)) const char *hook(void) { return "default"; } int main(void) { printf(hook()); }'
+    build_with_library(tmp_path, linker, "const char *hook(void) { return LANGUAGE; }", library)
+    assert output_of(tmp_path / "program") == "Pancake"
+
+
+@pytest.mark.parametrize("linker", LINKERS)
+def test_a_library_still_overrides_our_weak_default(tmp_path, linker):
+    component = "int more(void); __attribute__((weak)) int hook(void) { return 1; }\n"
+    component += 'int main(void) { printf("%d %s", hook() + more(), LANGUAGE); }'
+    build_with_library(tmp_path, linker, component, "int hook(void) { return 20; } int more(void) { return 300; }")
+    assert output_of(tmp_path / "program") == "320 Pancake"
+
+
+@pytest.mark.parametrize("linker", LINKERS)
+def test_a_function_that_a_library_calls_back_stays_in_c(tmp_path, linker):
+    component = "void each(void); static int sum; void visit(int n) { sum += n; }\n"
+    component += 'int main(void) { each(); visit(100); printf("%d %s", sum, LANGUAGE); }'
+    result = build_with_library(tmp_path, linker, component, "void visit(int); void each(void) { visit(1); visit(2); }")
+    assert "'visit' stays in C" in result.stderr
+    assert output_of(tmp_path / "program") == "103 Pancake"
+
+
+def test_warnings_from_the_links_are_data_and_obey_the_warning_options(tmp_path):
+    write(tmp_path, {"a.c": "volatile double d; int f(void) { return d * d; } int main(void) { return f(); }"})
+    command = ("--translate", "a.c", "--", "cc", "a.c")
+    found = json.loads(build(tmp_path, "--format", "json", *command).stdout)["diagnostics"]
+    (warning,) = [diagnostic for diagnostic in found if diagnostic["severity"] == "warning"]
+    assert (Path(warning["file"]).name, warning["line"]) == ("a.c", 1)
+    assert "warning" not in build(tmp_path, f"-Wno-{warning['code']}", *command).stderr
+    assert f"error: {warning['message']}" in build(tmp_path, "-Werror", *command, status=1).stderr
+
+
+@pytest.mark.parametrize("linker", LINKERS)
+def test_a_member_of_a_library_is_translated(tmp_path, linker):
+    component = 'const char *name(void); int main(void) { printf("%s %s", LANGUAGE, name()); }'
+    build_with_library(
+        tmp_path, linker, component, "const char *name(void) { return LANGUAGE; }", translate="library.c"
+    )
+    assert output_of(tmp_path / "program") == "C Pancake"
+
+
+@pytest.mark.parametrize(
+    ("linker", "message"), [("cc -r -nostdlib", "partial link"), ("cc -Wl,--wrap=hook", "redirects 'hook'")]
+)
+def test_links_that_a_translation_would_change_are_refused(tmp_path, linker, message):
+    component = "int hook(void) { return 0; } int main(void) { return hook(); }"
+    assert message in build_with_library(tmp_path, linker, component, "int unused;", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path", "matches"),
+    [
+        ("imx/ethernet.c", "/s/drivers/imx//ethernet.c", True),
+        ("imx/ethernet.c", "/s/lwip/ethernet.c", False),
+        ("copy.c", "/s/memcopy.c", False),
+        ("*/components/*.c", "/s/network/components/copy.c", True),
+        ("/s/**/copy.c", "/s/copy.c", True),
+        ("../s/copy.c", "/s/copy.c", True),
+        ("./copy.c", "/s/copy.c", False),
+        ("/s/[old]/copy.c", "/s/[old]/copy.c", True),
+    ],
+)
+def test_globs_match_the_end_of_a_normalised_path(pattern, path, matches):
+    assert Glob(pattern, Path("/here")).matches(Path(path)) == matches
+
+
+@pytest.mark.parametrize(
+    ("command", "action", "inputs", "output"),
+    [
+        ("clang -target aarch64-none-elf -I inc -MF a.d -c a.c -o a.o", "compile", ["a.c"], "a.o"),
+        ("gcc -MM a.c", "other", ["a.c"], None),
+        ("gcc --version", "other", [], None),
+        ("aarch64-none-elf-ld -S -T x.ld a.o --start-group -l c b.a --end-group -oa", "link", ["a.o", "b.a"], "a"),
+    ],
+)
+def test_command_lines(command, action, inputs, output):
+    tool, *words = command.split()
+    line = command_line.parse(tool, words)
+    assert (line.action, line.inputs, line.output) == (action, inputs, output)
