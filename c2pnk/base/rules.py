@@ -1,5 +1,6 @@
-"""The tables in rules/calls.toml."""
+"""The tables in rules/calls.toml and rules/flags.toml."""
 
+import re
 import tomllib
 from fnmatch import fnmatchcase
 
@@ -13,6 +14,13 @@ PURE_PLATFORM_FUNCTIONS: list[str] = _TABLES["microkit"]["pure"]
 NEEDS_C_STACK: list[str] = _TABLES["libc"]["needs_c_stack"]
 BULK: dict[str, dict[str, str]] = _TABLES["bulk"]
 BUILTINS: dict[str, list[str]] = _TABLES["builtins"]
+
+_FLAGS = tomllib.loads((RULES / "flags.toml").read_text(encoding="utf-8"))
+
+HARMLESS_FLAG = re.compile("|".join(_FLAGS["harmless"]))
+NOT_REPRODUCED_FLAG = re.compile("|".join(_FLAGS["not_reproduced"]))
+REFUSED_FLAGS: dict[str, str] = _FLAGS["refused"]
+FIXED_REGISTERS: dict[str, list[str]] = _FLAGS["fixed"]
 
 
 def writes(bulk: str) -> bool:

@@ -9,7 +9,14 @@ import click
 
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import backend_options, backend_remarks
-from c2pnk.cli.options import DashesCommand, after_dashes, level_option, stack_size_option, strict_option
+from c2pnk.cli.options import (
+    DashesCommand,
+    after_dashes,
+    ignore_flag_option,
+    level_option,
+    stack_size_option,
+    strict_option,
+)
 from c2pnk.cli.warning_options import adjusted
 from c2pnk.integrate.build import session
 from c2pnk.integrate.build.journal import Linked
@@ -48,6 +55,7 @@ def _annotations(text: str) -> tuple[Glob, Path]:
     "--annotations", type=_annotations, multiple=True, metavar="[GLOB=]FILE",
     help="A TOML file of annotations, for these sources' components or for all.",
 )  # fmt: skip
+@ignore_flag_option
 @strict_option
 @stack_size_option
 @click.option("-o", "keep", type=click.Path(path_type=Path, resolve_path=True), help="Keep the generated files here.")
@@ -56,7 +64,7 @@ def _annotations(text: str) -> tuple[Glob, Path]:
 def command(
     globs: tuple[Glob, ...], more_globs: tuple[Glob, ...], level: int, levels: tuple[tuple[Glob, int], ...],
     annotations: tuple[tuple[Glob, Path], ...], strict: bool, stack_size: int | None, keep: Path | None,
-    backend: Backend,
+    ignored: tuple[str, ...], backend: Backend,
 ) -> None:  # fmt: skip
     """Run your own build, with some sources translated.
 
@@ -65,7 +73,9 @@ def command(
     """
     if not after_dashes():
         raise click.UsageError("give the build command after '--'")
-    plan = Plan(Selection((*globs, *more_globs)), backend, level, strict, levels, annotations, stack_size, keep)
+    plan = Plan(
+        Selection((*globs, *more_globs)), backend, level, strict, levels, annotations, stack_size, keep, ignored
+    )
     result = session.run(plan, after_dashes(), sys.stderr if output.wants_json() else None)
     rows = [
         {**asdict(linked), "program": str(linked.program), "sources": list(map(str, linked.sources))}

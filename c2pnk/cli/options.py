@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import click
 from c2pnk.base.diagnostics import InputError
 from c2pnk.request import Request, Source, target
 from c2pnk.request.compile_database import sources_from
+from c2pnk.request.flags import expanded, without
 
 _AFTER_DASHES = "c2pnk.after_dashes"
 
@@ -67,6 +69,9 @@ strict_option = click.option("--strict", is_flag=True, help="Fail if a function 
 stack_size_option = click.option(
     "--stack-size", type=_Bytes(1, 1 << 30), metavar="BYTES", help="The stack for recursion."
 )
+ignore_flag_option = click.option(
+    "--ignore-flag", "ignored", multiple=True, metavar="GLOB", help="Leave out the compiler flags that match."
+)
 _OPTIONS = (
     click.argument("files", nargs=-1, type=PATH, metavar="FILE.c..."),
     click.option("-I", "includes", multiple=True, metavar="DIR", help="Search DIR for headers."),
@@ -75,6 +80,8 @@ _OPTIONS = (
     click.option("-std", "standard", metavar="STANDARD", help="The C standard, as clang names it."),
     click.option("--target", "triple", callback=_triple, help="aarch64, riscv64, x86_64 or a triple [default: host]."),
     click.option("-p", "database", type=PATH, help="Take each file's flags from this compile_commands.json."),
+    click.option("--entry", "entries", multiple=True, metavar="TEXT", help="With -p, take the entry that holds TEXT."),
+    ignore_flag_option,
     click.option("--annotations", multiple=True, type=PATH, help="A TOML file of annotations."),
     click.option("--name", help="The component's name [default: the first file's stem]."),
     strict_option,
@@ -114,8 +121,12 @@ def _take_request(given: dict[str, Any]) -> Request:
         *(f"-I{Path(directory).absolute()}" for directory in given.pop("includes")),
         *(f"-D{macro}" for macro in given.pop("defines")),
         *(f"-U{macro}" for macro in given.pop("undefines")),
-        *after_dashes(),
+        *expanded(after_dashes()),
     )
-    sources = sources_from(database, files, flags) if database else tuple(Source(file, flags) for file in files)
+    entries, ignored = given.pop("entries"), given.pop("ignored")
+    if entries and not database:
+        raise click.UsageError("--entry goes with -p")
+    sources = sources_from(database, files, flags, entries) if database else tuple(Source(f, flags) for f in files)
+    sources = tuple(replace(source, flags=without(ignored, source.flags, source.directory)) for source in sources)
     settings = {key: given.pop(key) for key in ("level", "strict", "annotations", "keep_in_c", "only", "stack_size")}
     return Request(sources, name or (files[0].stem if files else ""), **settings)

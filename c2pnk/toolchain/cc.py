@@ -11,6 +11,7 @@ from pathlib import Path
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, ToolError
 from c2pnk.base.frozen import frozen
 from c2pnk.request import target
+from c2pnk.request.flags import for_clang
 from c2pnk.toolchain.process import messages, run_tool
 
 _ERROR = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?error: (.*)", re.MULTILINE)
@@ -28,7 +29,7 @@ class Compiler:
     def run(self, arguments: Sequence[str | Path], doing: str) -> bytes:
         """Its standard output. A failure is an `InputError`, located where the compiler gives a place."""
         given = list(map(str, arguments))
-        result = run_tool([*self.command, *(given if self.is_clang else _without_triple(given))])
+        result = run_tool([*self.command, *(for_clang(given) if self.is_clang else _without_triple(given))])
         if result.returncode:
             raise _failure(messages(result), f"{self.command[0]} failed to {doing}")
         return result.stdout

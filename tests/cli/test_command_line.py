@@ -85,7 +85,7 @@ def test_a_compiler_flag_before_the_dashes_is_explained(flag):
         ("lint wide.c", 1, "save it as UTF-8"),
         ("lint --target riscv64-none-elf libc.c", 1, "no C library"),
         ("lint empty.c -Werror", 1, "[empty]"),
-        ("lint libc.c -Werror=flags -- -ftrapv", 1, "without '-ftrapv'"),
+        ("lint libc.c -Werror=flags -- -pg", 1, "without '-pg'"),
     ],
 )
 def test_a_first_mistake_is_explained(arguments, status, words):

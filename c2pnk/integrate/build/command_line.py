@@ -1,14 +1,14 @@
 """Reading a compiler's or linker's command line, as far as swapping its inputs needs."""
 
 import re
-import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 from c2pnk.base.frozen import frozen
+from c2pnk.request.compile_database import COMPILER
+from c2pnk.request.flags import expanded
 
-_COMPILER = re.compile(r"(.+-)?(cc|gcc|clang|c\+\+|g\+\+|clang\+\+)(-[\d.]+)?")
 _LINKER = re.compile(r"(.+-)?ld(\.lld|\.bfd|\.gold)?(-[\d.]+)?")
 
 # Options whose value is the next argument, which is therefore not an input.
@@ -22,13 +22,12 @@ _LINKER_VALUES = frozenset({
 })  # fmt: skip
 _LINK_ONLY = re.compile(r"-[lLT].+|-Wl,.*|-fuse-ld=.*|-static|-shared|-(no-)?pie|-nostdlib|-nostartfiles|-s")
 _NO_OBJECT = frozenset({"-E", "-S", "-M", "-MM", "-fsyntax-only", "-###"})
-_RESPONSE_DEPTH = 16
 
 Role = Literal["input", "output", "compile", "link"]
 
 
 def is_tool(name: str) -> bool:
-    return bool(_COMPILER.fullmatch(name) or _LINKER.fullmatch(name))
+    return bool(COMPILER.fullmatch(name) or _LINKER.fullmatch(name))
 
 
 @frozen
@@ -87,7 +86,7 @@ class CommandLine:
 
 def parse(tool: str, words: Sequence[str]) -> CommandLine:
     arguments = []
-    rest = _expanded(words, _RESPONSE_DEPTH)
+    rest = expanded(words)
     for word in rest:
         if word in ("-o", "--output"):
             arguments.append(Argument("output", (next(rest, ""),)))
@@ -100,13 +99,3 @@ def parse(tool: str, words: Sequence[str]) -> CommandLine:
         else:
             arguments.append(Argument("input", (word,)))
     return CommandLine(tool, tuple(arguments))
-
-
-def _expanded(words: Iterable[str], depth: int) -> Iterator[str]:
-    """The words, with each @FILE replaced by those in the file."""
-    for word in words:
-        if depth and word.startswith("@") and Path(word[1:]).is_file():
-            text = Path(word[1:]).read_text(encoding="utf-8-sig", errors="surrogateescape")
-            yield from _expanded(shlex.split(text), depth - 1)
-        else:
-            yield word

@@ -1,10 +1,12 @@
 """What the user asked `build` to translate, and how."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from c2pnk.base.frozen import frozen
 from c2pnk.integrate.build.selection import Glob, Selection
 from c2pnk.request import Request, Source
+from c2pnk.request.flags import without
 from c2pnk.toolchain.backend import Backend
 
 
@@ -19,11 +21,13 @@ class Plan:
     annotations: tuple[tuple[Glob, Path], ...] = ()
     stack_size: int | None = None
     keep: Path | None = None  # a directory for the generated files
+    ignored: tuple[str, ...] = ()  # globs for compiler flags
 
     def request(self, name: str, sources: tuple[Source, ...]) -> Request:
         def applies(glob: Glob) -> bool:
             return any(glob.matches(source.path) for source in sources)
 
+        sources = tuple(replace(each, flags=without(self.ignored, each.flags, each.directory)) for each in sources)
         levels = [self.level, *(level for glob, level in self.levels if applies(glob))]
         annotations = tuple(file for glob, file in self.annotations if applies(glob))
         return Request(
