@@ -44,7 +44,7 @@ def _lower(request: Request) -> Lowered:
 
     if fast:
         program = verified(levels.flatten(program))
-    facts = points_to.PointsTo(program, boundary.escaped_globals())
+    facts = points_to.analyse(program, boundary.escaped_globals())
     where = homes.decide(component, facts.escaped, boundary.plan.entered)
     program = targets.annotate(static.thaw_start_up(program), facts)
     tests = remarks.address_tests(program, where)

@@ -8,7 +8,7 @@ fence and foreign call is taken to change all of C memory, apart from what is pr
 from collections.abc import Iterable
 
 from c2pnk.analysis.homes import Homes
-from c2pnk.analysis.points_to import overlap
+from c2pnk.analysis.places import overlap
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Barrier, Bulk, Call, Expr, Foreign, Load, Read, Routine, Stmt, Store, Target, Var
 from c2pnk.ir.symbols import Object
@@ -45,7 +45,9 @@ class Effects:
         match stmt:
             case Store():
                 written = self.footprint(stmt.access.targets) | (_OUTSIDE if stmt.access.volatile else frozenset())
-            case Read() | Barrier() | Foreign():
+            case Foreign():  # C reaches pinned objects through the layout header
+                written = _OUTSIDE.union(self.homes.pinned)
+            case Read() | Barrier():
                 written = _OUTSIDE
             case Bulk():
                 written = self.footprint(stmt.targets[0]) | _OUTSIDE

@@ -7,7 +7,7 @@ C. So the steps repeat until nothing changes. Every set only grows.
 from dataclasses import replace
 from typing import Literal
 
-from c2pnk.analysis.points_to import PointsTo
+from c2pnk.analysis.points_to import PointsTo, analyse
 from c2pnk.base.diagnostics import Location
 from c2pnk.base.frozen import frozen
 from c2pnk.boundary.plan import Plan, Planner
@@ -88,7 +88,7 @@ class _Settling:
             plan = self.plan()
             if len(self.left) > left_before or plan.entered != entered:
                 continue
-            facts = PointsTo(program, plan.known_to_c)
+            facts = analyse(program, plan.known_to_c)
             grown = self.learn(facts, lowering)
             plan = self.plan()
             stable = plan.entered == entered and len(self.left) == left_before

@@ -13,6 +13,8 @@ def convert(value: Expr, source: Type, target: Type) -> Expr:
         return build.truth(value)
     if isinstance(target, Pointer):
         return Origin(value, "forged") if isinstance(source, Int) and build.value_of(value) != 0 else value
+    if isinstance(source, Pointer) and build.value_of(value) is None:
+        value = Origin(value, "exposed")
     return value if build.fits(as_int(source), as_int(target)) else build.wrap(value, as_int(target))
 
 
@@ -41,7 +43,7 @@ def step(operator: str, pointer: Expr, index: Expr, element: Type) -> Expr:
         return build.binary(operator, pointer, offset)
     if build.value_of(pointer) == 0:
         return Origin(build.binary(operator, pointer, offset), "forged")
-    return build.binary(operator, pointer, Origin(offset, "index"))
+    return build.binary(operator, pointer, Origin(offset, "index", max(element.size, 1)))
 
 
 def distance(left: Expr, right: Expr, element: Type) -> Expr:

@@ -4,7 +4,7 @@ import re
 
 from c2pnk.frontend import expressions, lvalues, places
 from c2pnk.frontend.context import Context, Unsupported
-from c2pnk.frontend.libclang import Kind, Node
+from c2pnk.frontend.libclang import STATE_REGISTERS, Kind, Node
 from c2pnk.frontend.places import Place
 from c2pnk.ir import build, wrappers
 from c2pnk.ir.nodes import Assign, Expr, Foreign, Var
@@ -15,7 +15,7 @@ _LLVM_SYNTAX = re.compile(r"\$\$|\$\{:uid\}|\$\{(\d+):(\w)\}|\$(\d+)|\$[(|)]|%")
 _GCC_SYNTAX = {"$$": "$", "${:uid}": "%=", "$(": "{", "$|": "|", "$)": "}", "%": "%%"}
 _MEMORY = re.compile(r"[=+&]*[mQAoV]+")
 # These mean something else in the wrapper than in the function that they were written in.
-_FRAME = re.compile(r"\b(w?sp|lr|x29|x30|fp|ra|[er][sb]p|retq?|eret)\b")
+_FRAME = re.compile(r"\b(w?sp|lr|x29|x30|fp|ra|[er][sb]p|retq?|eret)\b(?!\.[wd]\b)")
 
 
 def _quoted(text: str) -> str:
@@ -33,17 +33,12 @@ def _register(cx: Context, operand: Node) -> str:
     named = expressions.bare(cx, operand)
     if named.kind != Kind.NAME or not isinstance(cx.locals.get(named.referenced.identity), Var):
         return ""
-    return _label(named.referenced)
-
-
-def _label(declaration: Node) -> str:
-    return next((a.spelling for a in declaration.attributes if a.kind == Kind.ASSEMBLY_LABEL), "")
+    return named.referenced.register
 
 
 def is_machine_state(local: Node) -> bool:
     """gcc lets `register long sp asm("sp")` read that register."""
-    register = _label(local).lstrip("%")
-    return bool(_FRAME.fullmatch(register)) or register in ("tp", "gp")
+    return bool(_FRAME.fullmatch(local.register)) or local.register in STATE_REGISTERS
 
 
 def statement(cx: Context, node: Node) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import insort
 from dataclasses import dataclass, field, replace
 
 from c2pnk.base.frozen import frozen
@@ -71,13 +72,13 @@ class _Level:
 @dataclass
 class _Resolver:
     cx: Context
-    entries: list[tuple[_Part, Node]] = field(default_factory=list)
+    entries: list[tuple[_Part, Node | None]] = field(default_factory=list)  # without a node, it is cleared again
     reached: int = 0
     union_members: dict[tuple[int, Record], int] = field(default_factory=dict)
 
     def fill(self, part: _Part, node: Node) -> None:
-        self.forget(part)
         items = node.operands if node.kind == Kind.INITIALISER_LIST else None
+        self.forget(part, clear=items is not None and isinstance(part.type, Array | Record))
         if items is None:
             self.entries.append((part, node))
             self.reached = max(self.reached, part.bits[1])
@@ -92,11 +93,13 @@ class _Resolver:
                 else:
                     self.place(levels, item)
 
-    def forget(self, part: _Part) -> None:
+    def forget(self, part: _Part, clear: bool = True) -> None:
         """A later initialiser replaces whatever earlier ones said of the same subobject."""
         first, end = part.bits
         if first < self.reached:
             self.entries = [(p, n) for p, n in self.entries if not (first <= p.bits[0] and p.bits[1] <= end)]
+            if clear and any(p.bits[0] < end and first < p.bits[1] for p, _ in self.entries):
+                self.entries.append((part, None))
 
     def is_string_for(self, part: _Part, node: Node) -> bool:
         is_text = isinstance(part.type, Array) and isinstance(part.type.element, Int)
@@ -172,11 +175,11 @@ class _Resolver:
         return between == b"..."
 
 
-def _resolve(cx: Context, type_: Type, node: Node) -> list[tuple[_Part, Node]]:
+def _resolve(cx: Context, type_: Type, node: Node) -> list[tuple[_Part, Node | None]]:
     resolver = _Resolver(cx)
     resolver.fill(_Part(type_, 0), node)
     for part, item in resolver.entries:
-        if isinstance(part.type, Opaque):
+        if item is not None and isinstance(part.type, Opaque):
             raise Unsupported(item, part.type.what)
     return resolver.entries
 
@@ -190,24 +193,31 @@ def _string(cx: Context, node: Node, type_: Array) -> bytes:
     return data if type_.length is None else data[: type_.size].ljust(type_.size, b"\0")
 
 
+def _covers(entries: list[tuple[_Part, Node | None]], type_: Type) -> bool:
+    reached = 0
+    for first, end in sorted(part.bits for part, _ in entries):
+        reached = max(reached, end) if first <= reached else reached
+    return reached >= type_.size * 8
+
+
 def initialise(cx: Context, target: Memory, node: Node) -> None:
     """Run the initialiser of a local."""
     if node.kind == Kind.CALL and is_aggregate(target.type) and not target.volatile:
         calls.call(cx, node, into=target.address)
         return
     entries = _resolve(cx, target.type, node)
-    if sum(part.bits[1] - part.bits[0] for part, _ in entries) != target.type.size * 8 or len(
-        {part.offset for part, _ in entries}
-    ) != len(entries):
+    if not _covers(entries, target.type):
         copies.clear(cx, target)
     values: dict[int, Expr] = {}
-    repeats = len({item.identity for _, item in entries}) != len(entries)
+    repeats = len({item and item.identity for _, item in entries}) != len(entries)
     for part, item in entries:
         place = target.part(part.offset, part.type)
         if part.member:
             record, member = part.member
             place = places.member(target.part(part.offset - member.offset, record), record, member)
-        if isinstance(part.type, Array):
+        if item is None:
+            copies.clear(cx, place)
+        elif isinstance(part.type, Array):
             data = _string(cx, item, part.type)
             for offset, size in chunks(len(data), place.align):
                 word = int.from_bytes(data[offset : offset + size], "little")
@@ -243,8 +253,14 @@ def _lay_out(cx: Context, whole: _Part, node: Node, data: bytearray, pointers: l
     for part, item in _resolve(cx, whole.type, node):
         part = replace(part, offset=whole.offset + part.offset)
         first, end = part.bits
+        if pointers and first < pointers[-1][0] * 8 + 64:
+            pointers[:] = [entry for entry in pointers if not first - 64 < entry[0] * 8 < end]
+        if item is None:
+            data[first // 8 : end // 8] = bytes(part.type.size)
+            continue
         inner = expressions.bare(cx, item)
         if inner.kind == Kind.COMPOUND_LITERAL and not is_scalar(part.type):
+            data[first // 8 : end // 8] = bytes(part.type.size)
             _lay_out(cx, part, inner.operands[-1], data, pointers)
             continue
         if isinstance(part.type, Array):
@@ -257,7 +273,7 @@ def _lay_out(cx: Context, whole: _Part, node: Node, data: bytearray, pointers: l
             base, offset = build.split_offset(value)
             number = build.value_of(value) or 0
             if isinstance(base, Address | CodeAddress) and end - first == 64 and not first % 64:
-                pointers.append((part.offset, 8, build.binary("+", base, Const(offset))))
+                insort(pointers, (part.offset, 8, build.binary("+", base, Const(offset))), key=lambda entry: entry[0])
             elif build.value_of(value) is None:
                 raise Unsupported(item, "a static initialiser that is not a plain constant")
         start, stop = first // 8, -(-end // 8)

@@ -9,9 +9,10 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 from ctypes import POINTER, byref, c_char_p, c_int, c_uint, c_ulonglong, c_void_p
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -138,6 +139,8 @@ _asm_operand = {
 }
 
 _UNARY = ("", "x++", "x--", "++x", "--x", "&", "*", "+", "-", "~", "!", "__real", "__imag", "__extension__", "co_await")
+# cake's code leaves these alone, or restores them before C runs.
+STATE_REGISTERS = frozenset({"sp", "wsp", "rsp", "esp", "tp", "gp"})
 _LEAVES = frozenset({Kind.NAME, Kind.INTEGER, Kind.CHARACTER, Kind.STRING, Kind.FLOAT})
 
 
@@ -175,6 +178,22 @@ class Tree:
         self._answer = c_void_p(), c_uint(), c_uint(), c_uint()
         self._pointers = tuple(map(ctypes.pointer, self._answer))
         self.root = Node(unit.cursor, self)
+
+    @cached_property
+    def _macro_words(self) -> dict[str, list[Node]]:
+        found: dict[str, list[Node]] = {}
+        for node in self.root.children:
+            if node.kind == Kind.MACRO_DEFINITION:
+                found.setdefault(node.spelling, []).append(node)
+        return found
+
+    def words_behind(self, text: bytes) -> set[str]:
+        """The identifiers in some text, and in every macro that it may use."""
+        found = list(dict.fromkeys(re.findall(r"\w+", text.decode(errors="replace"))))
+        for word in found:
+            for macro in self._macro_words.get(word, ()):
+                found += {token.spelling for token in macro.cursor.get_tokens()}.difference(found)
+        return set(found)
 
     def place(self, location: SourceLocation, expansion: bool = False) -> tuple[tuple[str, str], int, int, int]:
         """The file (real path, and as shown), line, column and offset."""
@@ -311,6 +330,12 @@ class Node:
         if not _has_attributes(self.cursor):
             return []
         return [child for child in self.children if 400 <= child.kind < 500]
+
+    @property
+    def register(self) -> str:
+        """The one that `register long x0 asm("x0")` names."""
+        label = next((a.spelling for a in self.attributes if a.kind == Kind.ASSEMBLY_LABEL), "")
+        return label.lstrip("%") if label and self.cursor.storage_class.name == "REGISTER" else ""
 
     @property
     def operator(self) -> str:

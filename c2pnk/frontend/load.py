@@ -1,6 +1,7 @@
 """The front end's one entry point: from a request to a component."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from c2pnk.base import rules
@@ -27,6 +28,9 @@ def load(request: Request) -> Component:
     if len(targets) > 1:
         raise error("target", "the files of one component have different targets", remedy="give them the same one")
     units = _parse_all(request)
+    if any(unit.defines_no_promises for unit in units):
+        for found in (found for table in annotations.values() for found in table.values()):
+            found[:] = [replace(a, kind="nothing") if a.kind in ("frozen", "pow2") else a for a in found]
     inclusions = [residue.inclusions(unit) for unit in units]
     symbols = Symbols(units, residue.own_files(inclusions), annotations)
     own = residue.defined_in_own_files(symbols)

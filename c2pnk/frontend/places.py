@@ -1,6 +1,7 @@
 """Reading and writing places. Volatile accesses and bit-fields are dealt with here."""
 
 from dataclasses import replace
+from itertools import groupby
 from math import gcd
 
 from c2pnk.base.diagnostics import Location
@@ -68,14 +69,16 @@ def member(base: Memory, record: Record, field: Field) -> Memory:
 
 
 def _bits(record: Record, field: Field, width: int, align: int, volatile: bool) -> Bits:
-    """A write may touch no bytes of a neighbour that is not a bit-field, since another writer may own them."""
-    start, end = field.offset, -(-(field.bit_offset + width) // 8)
-    others = [] if record.is_union else [f for f in record.fields if f.bit_width is None]
+    """A write may touch no other memory location, since another writer may own it. In C, a location is one member, or
+    a run of bit-fields that none of width 0 interrupts."""
+    start, end = field.offset, field.end
+    runs = [list(run) for _, run in groupby(record.fields, lambda f: bool(f.bit_width))]
+    others = [] if record.is_union else [f for run in runs if all(f is not field for f in run) for f in run]
     # A device register is accessed at its declared width.
     for size in (field.type.size, 1, 2, 4, 8) if volatile else (1, 2, 4, 8):
         unit = start - start % size
         inside = end <= unit + size <= record.size and (volatile or size <= align)
-        if inside and not any(f.offset < unit + size and unit < f.offset + f.type.size for f in others):
+        if inside and not any(max(unit, f.offset) < min(unit + size, f.end) for f in others):
             return Bits(((unit, size),), field.bit_offset, width)
     return Bits(tuple((offset, 1) for offset in range(start, end)), field.bit_offset, width)
 

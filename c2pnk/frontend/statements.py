@@ -194,7 +194,7 @@ def declare(cx: Context, node: Node) -> Var | Object:
     if is_scalar(declared) and node.identity not in cx.address_taken and not special:
         local = Var(name, as_int(declared))
     else:
-        if (asked := alignment.declared(cx.unit, node)) is None:
+        if (asked := alignment.declared(cx.unit, node, declared)) is None:
             raise Unsupported(node, "an alignment that depends on a local declaration")
         local = Object(name, declared, declared.size, max(8, qualified.align, asked), location=node.location)
     cx.locals[node.identity] = local

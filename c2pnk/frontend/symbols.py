@@ -196,7 +196,7 @@ class Symbols:
         if isinstance(type_, Array) and type_.length is None and is_definition(node):
             type_ = Array(type_.element, 1)  # a tentative definition
         name_anonymous(type_, node.spelling)
-        asked = alignment.declared(unit, node)
+        asked = alignment.declared(unit, node, type_)
         align = max(qualified.align, asked or 1)
         item = Object(node.spelling, type_, type_.size, align, "global", node.location, comment_text(node.comment))
         item.spelling, item.constant, item.unit = file_scope_spelling(node.clang_type), qualified.const, unit.index

@@ -1,6 +1,7 @@
 """From clang's types to the IR's."""
 
 import re
+from pathlib import Path
 
 from clang import cindex
 from clang.cindex import TypeKind
@@ -137,7 +138,8 @@ class Types:
             width = cursor.get_bitfield_width() if cursor.is_bitfield() else None
             promises = self._promises(declaration, node)
             offset = cursor.get_field_offsetof()
-            record.fields.append(Field(field_name, member.type, offset, width, member.volatile, promises))
+            volatile = member.volatile or (not field_name and width is None and _says_volatile(node))
+            record.fields.append(Field(field_name, member.type, offset, width, volatile, promises))
             name_anonymous(member.type, field_name or record.name)
         return record
 
@@ -154,6 +156,16 @@ class Types:
             elif annotation.kind != "nothing":
                 self.misplaced.append((annotation, "a bit-field" if member.cursor.is_bitfield() else "a field"))
         return tuple(promises)
+
+
+def _says_volatile(member: Node) -> bool:
+    """Clang drops the qualifiers of an anonymous struct or union, and gcc keeps them, so the text round it decides."""
+    file, start, _ = member.span
+    _, first, last = Node(member.cursor.type.get_declaration(), member.tree).span
+    text = Path(file).read_bytes()
+    is_written_out = re.match(rb"(struct|union)\b", text[first : first + 7])
+    around = text[start:first] + b" " + text[last if is_written_out else first :].partition(b";")[0]
+    return not member.tree.words_behind(around).isdisjoint(("volatile", "__volatile", "__volatile__"))
 
 
 def _value_type(atomic: cindex.Type) -> cindex.Type:

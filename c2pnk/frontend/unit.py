@@ -8,8 +8,9 @@ from pathlib import Path
 
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, error
 from c2pnk.frontend.flags import Flags, not_reproduced
-from c2pnk.frontend.libclang import Kind, Node
+from c2pnk.frontend.libclang import STATE_REGISTERS, Kind, Node
 from c2pnk.frontend.parsing import parse, require_c_source
+from c2pnk.request import target
 
 _MISALIGNED_ACCESS = ("__x86_64__", "__ARM_FEATURE_UNALIGNED", "__riscv_misaligned_fast")
 _GCC_LAYOUTS = re.compile(r"scalar_storage_order|hardbool")
@@ -36,6 +37,8 @@ class Unit:
         predefined = {node.spelling for node in takewhile(lambda node: node.kind == Kind.MACRO_DEFINITION, top)}
         if not {"__LP64__", "__LITTLE_ENDIAN__"} <= predefined:
             raise error("target", "the target must be little-endian with 64-bit pointers", remedy="check the -m flags")
+        self.architecture = target.from_flags(flags.arguments).architecture
+        self.defines_no_promises = "C2PNK_NO_PROMISES" in predefined
         self.strict_alignment = predefined.isdisjoint(_MISALIGNED_ACCESS)
         self._gnu_inline = "__GNUC_GNU_INLINE__" in predefined
         self.declarations = [n for n in top if not Kind.MACRO_DEFINITION - 1 <= n.kind <= Kind.INCLUDE]
@@ -43,6 +46,9 @@ class Unit:
         for node in self.declarations:
             if node.kind in (Kind.FUNCTION, Kind.VARIABLE):
                 self.named.setdefault(node.spelling, []).append(node)
+            if node.kind == Kind.VARIABLE and node.register and node.register not in STATE_REGISTERS:
+                text = f"'{node.spelling}' reserves the register {node.register}, which cake's code would overwrite"
+                raise error("untranslatable", text, node.location, "use an ordinary global, or leave this file in C")
 
     def text(self, file: str) -> bytes:
         if file not in self._texts:

@@ -161,9 +161,11 @@ def direct(address: Expr) -> tuple[Object, int] | None:
 
 
 def cannot_fault(load: Load) -> bool:
-    """Whether its address is fixed, and inside an object that the component defines."""
-    item, offset = direct(load.address) or (None, 0)
-    return item is not None and item.defined and 0 <= offset <= item.size - load.access.size
+    """Whether its address is fixed, as aligned as it claims, and inside an object that the component defines."""
+    (item, offset), size = direct(load.address) or (None, 0), load.access.size
+    if item is None or not item.defined or not 0 <= offset <= item.size - size:
+        return False
+    return not load.access.aligned or not (offset % size or item.align % size)
 
 
 def extract_bits(word: Expr, shift: int, bits: int) -> Expr:

@@ -93,10 +93,12 @@ class Load:
 
 @frozen
 class Origin:
-    """Tells the points-to analysis what C's types say: an `index` points nowhere, a `forged` pointer anywhere."""
+    """Tells the points-to analysis what C's types say: an `index` points nowhere, a `forged` pointer anywhere, and an
+    `exposed` one has become an integer."""
 
     operand: Expr
-    kind: Literal["index", "forged"]
+    kind: Literal["index", "forged", "exposed"]
+    stride: int = 1  # an index is a multiple of this, since C's pointer arithmetic may not wrap
 
 
 Expr: TypeAlias = Const | Var | Address | CodeAddress | Binary | Wrap | Load | Origin

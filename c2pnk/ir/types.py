@@ -85,6 +85,10 @@ class Field:
     def offset(self) -> int:
         return self.bit_offset // 8
 
+    @property
+    def end(self) -> int:
+        return -(-(self.bit_offset + (self.type.size * 8 if self.bit_width is None else self.bit_width)) // 8)
+
 
 @dataclass(eq=False)
 class Record:

@@ -89,15 +89,28 @@ def map_children(expr: Expr, change: ExprMap) -> Expr:
     if type(expr) is Wrap:
         operand = change(expr.operand)
         return expr if operand is expr.operand else build.wrap(operand, expr.type)
-    return Origin(change(expr.operand), expr.kind) if type(expr) is Origin else expr
+    return Origin(change(expr.operand), expr.kind, expr.stride) if type(expr) is Origin else expr
 
 
 def rewrite(change: ExprMap, expr: Expr) -> Expr:
-    """Apply `change` to every part of an expression, children first."""
+    """Apply `change` to every part of an expression, children first, and never to what it has given back."""
     if type(expr) is Binary:
         left, right = rewrite(change, expr.left), rewrite(change, expr.right)
-        return change(expr if left is expr.left and right is expr.right else build.binary(expr.operator, left, right))
+        if left is expr.left and right is expr.right:
+            return change(expr)
+        made = build.binary(expr.operator, left, right)
+        whole = type(made) is Binary and made.left is left and made.right is right
+        return made if not whole and (_is_part(made, left) or _is_part(made, right)) else change(made)
+    if type(expr) is Wrap:
+        operand = rewrite(change, expr.operand)
+        made = expr if operand is expr.operand else build.wrap(operand, expr.type)
+        return made if made is operand else change(made)
     return change(expr if type(expr) in _LEAVES else map_children(expr, bottom_up(change)))
+
+
+def _is_part(part: Expr, whole: Expr) -> bool:
+    """Folding keeps an operand, or strips constants from its right: `(n + 1) - 1` is the `n` inside."""
+    return part is whole or (type(whole) is Binary and _is_part(part, whole.left))
 
 
 def bottom_up(change: ExprMap) -> ExprMap:

@@ -64,7 +64,8 @@ def flatten(program: Program) -> Program:
     """The part of -O2 that needs no knowledge of memory, and that sharpens the analysis of it."""
 
     def clean(definition: Definition) -> Body:
-        body = blocks.tidy(walk.expand(definition.body, lambda stmt: () if isinstance(stmt, Note) else (stmt,)))
+        body = walk.expand(definition.body, lambda s: () if isinstance(s, Note) and not s.is_spec else (s,))
+        body = blocks.tidy(body)
         for _ in range(2):  # a struct that is split may have held the address of another
             before, body = body, scalars.split_locals(fixed_values.substitute(replace(definition, body=body)))
             if body is before:

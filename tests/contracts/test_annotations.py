@@ -170,3 +170,18 @@ def test_promises_are_checked_at_run_time(tmp_path, level, size, aim, said):
         int main(void) {{ init(); notified({aim}); return other; }}"""
     _, status, errors = run(request(tmp_path, text, level=level))
     assert (status, said in errors) == (125 if said else 4, True)
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_specifications_survive_inlining(tmp_path, level):
+    text = """#include <c2pnk.h>
+        unsigned total;
+        PNK_SPEC("requires step < 100") static void add(unsigned step) { PNK_SPEC("assert true") total += step; }
+        void notified(unsigned channel) { add(channel); }"""
+    pancake = translated(tmp_path, text, level=level).pancake
+    assert ("/@ requires step < 100 @/" in pancake, "/@ assert true @/" in pancake) == (True, True)
+
+
+def test_promises_can_be_turned_off_in_a_file_too(tmp_path):
+    translation = translated(tmp_path, RING, flags=["-DC2PNK_NO_PROMISES"], **annotated(tmp_path, TOML.encode()))
+    assert (translation.report["promises"], "#define RING 96" in translation.pancake) == ([], True)

@@ -78,3 +78,19 @@ def test_an_alignment_is_not_taken_from_a_shadowed_name(tmp_path):
     text = "enum { N = 8 }; void use(char *); void f(void) { enum { N = 64 }; _Alignas(N) char a[2]; use(a); }"
     (found,) = faults(tmp_path, text)
     assert "'f' stays in C: it uses an alignment" in found.text
+
+
+def test_a_global_register_variable_is_refused(tmp_path):
+    text = 'register long current __asm__("x28"); register long stack __asm__("sp"); int f(void) { return 1; }'
+    (found,) = faults(tmp_path, text, flags=["--target=aarch64-none-elf"])
+    assert (found.severity, "x28" in found.text) == ("error", True)
+
+
+def test_large_arrays_have_the_alignment_of_the_x86_abi(tmp_path):
+    text = "void use(char *, char *); char a; void f(void) { static char b[24]; char c[17]; use(b, c); }"
+    assert translated(tmp_path, text, flags=["--target=x86_64-none-elf"]).glue.count("aligned(16)") == 3
+
+
+def test_a_load_reserved_is_not_the_link_register(tmp_path):
+    text = 'int f(int *p) { int n; __asm__ volatile("lr.w %0, (%1)" : "=r"(n) : "r"(p) : "memory"); return n; }'
+    assert faults(tmp_path, text, flags=["--target=riscv64-none-elf"], strict=True) == []

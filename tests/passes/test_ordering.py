@@ -94,3 +94,26 @@ def test_a_wait_reads_on_every_iteration(tmp_path, level):
 def test_atomic_accesses_have_their_fences(tmp_path, level):
     code = "void f(struct device *d) { __atomic_store_n(&d->half, __atomic_load_n(&d->word, 2), 3); }"
     assert steps(tmp_path, code, level) == "!ld32 @fence_acquire @fence_release !st16"
+
+
+@pytest.mark.parametrize("member", ["volatile struct {@};", "struct {@} volatile;", "const IO union {@};", "WHOLE"])
+def test_an_anonymous_member_can_be_volatile(tmp_path, member, level):
+    code = f"""#define IO volatile
+        #define WHOLE IO struct {{ uint32_t ack, data; }};
+        struct regs {{ {member.replace("@", "uint32_t ack, data;")} }};
+        uint32_t poll(struct regs *r) {{ (void)r->ack; uint32_t first = r->data; return first ^ r->data << 8; }}"""
+    assert steps(tmp_path, code, level) == "!ld32 !ld32 !ld32"
+
+
+@pytest.mark.parametrize("qualifier", ["", "volatile"])
+def test_a_bit_field_store_leaves_the_next_memory_location_alone(tmp_path, qualifier, level):
+    code = f"""struct flags {{ unsigned a : 17; unsigned char : 0; unsigned char b : 8; }};
+        void f({qualifier} struct flags *p, unsigned n) {{ p->a = n; }}"""
+    assert steps(tmp_path, code, level) == "!st8 !st8 !ld8 !st8"
+
+
+def test_a_volatile_word_that_may_be_misaligned_is_tested(tmp_path, level):
+    code = """struct __attribute__((packed)) counts { char kind; volatile uint64_t events; };
+        void f(struct counts *c) { c->events += 1; }"""
+    text = translated(tmp_path, DEVICE + code, level=level).pancake
+    assert ("= load64_any(" in text, "    store64_any(" in text) == (True, True)

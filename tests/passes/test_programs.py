@@ -60,9 +60,11 @@ def test_files_with_clashing_static_names(tmp_path, level):
     assert run(request(tmp_path, first, second, level=level))[:2] == ("3 10\n", 0)
 
 
-@pytest.mark.parametrize(("level", "first", "last"), [(1, 1, 6), (2, 7, 18)])
-def test_random_control_flow(tmp_path, level, first, last):
-    arguments = [first, last, f"-O{level}", "-j1", "--backend", "stand-in", "-o", tmp_path]
-    command = [sys.executable, "-m", "fuzz.flow_run", *map(str, arguments)]
+@pytest.mark.parametrize(
+    ("generator", "level", "first", "last"), [("flow", 1, 1, 6), ("flow", 2, 7, 18), ("counters", 2, 1, 20)]
+)
+def test_random_programs(tmp_path, generator, level, first, last):
+    arguments = [generator, first, last, f"-O{level}", "-j1", "--backend", "stand-in", "-o", tmp_path]
+    command = [sys.executable, "-m", "fuzz.random_run", *map(str, arguments)]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert f"{last - first + 1} ran" in result.stdout, result.stderr

@@ -35,10 +35,12 @@ def is_plain_32(node: Load | Store) -> bool:
 
 def lower(body: Body, homes: Homes, fast: bool, strict_alignment: bool) -> Body:
     def space_of(stmt: Read | Store) -> Space:
-        """A volatile member of a packed struct keeps its width. If that may fault, the routine tests for it too."""
+        """A volatile member of a packed struct keeps its width. If that may fault, or is a word's, which Pancake
+        needs to be aligned, the routine tests for it too."""
         access, address = stmt.access, build.value_of(stmt.address)
         aligned = access.aligned if address is None else not address % access.size
-        return "any" if strict_alignment and access.volatile and not aligned else homes.space(access.targets)
+        matters = strict_alignment or access.size == WORD_BYTES
+        return "any" if matters and access.volatile and not aligned else homes.space(access.targets)
 
     def load(expr: Expr, before: list[Stmt]) -> Expr:
         if not isinstance(expr, Load):

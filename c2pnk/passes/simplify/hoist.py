@@ -68,12 +68,22 @@ def _loop(loop: Loop, carried: set[Var], effects: Effects) -> Body:
 
 def _is_safe(load: Load, certain: Load | Stmt | None) -> bool:
     """Whether a load may run even if the loop would not have got to it: its address is fixed and inside its object,
-    or is in the same array element as an access that is `certain`."""
+    or it is aligned and inside the object wherever an access that is `certain` is."""
     if not isinstance(certain, Load):
         return build.cannot_fault(load)
     (base, offset), (other_base, other) = build.split_offset(load.address), build.split_offset(certain.address)
     if base != other_base or len(load.access.targets) != 1 or len(certain.access.targets) != 1:
         return False
     (target,), (near,) = load.access.targets, certain.access.targets
-    element = target.object and target.stride and target.stride == near.stride and target.object is near.object
-    return offset == other or bool(element and target.offset - near.offset == offset - other)
+    size = load.access.size
+    if offset == other and size <= certain.access.size and (certain.access.aligned or not load.access.aligned):
+        return True
+    item, stride = target.object, target.stride
+    if (
+        item is None
+        or not stride
+        or (item, stride, target.offset - offset) != (near.object, near.stride, near.offset - other)
+    ):
+        return False
+    last = target.offset + (item.size - certain.access.size - near.offset) // stride * stride
+    return last + size <= item.size and not (stride % size or target.offset % size or item.align % size)

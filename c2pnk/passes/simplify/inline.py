@@ -7,7 +7,7 @@ from dataclasses import replace
 from c2pnk.analysis.call_graph import CallGraph, without_unused
 from c2pnk.analysis.phases import event_stubs
 from c2pnk.ir import walk
-from c2pnk.ir.nodes import Address, Assign, Block, Body, Call, Exit, Expr, Label, Return, Stmt, Var
+from c2pnk.ir.nodes import Address, Assign, Block, Body, Call, Exit, Expr, Label, Note, Return, Stmt, Var
 from c2pnk.ir.symbols import Definition, Function, Object, Program
 
 _TINY = 25  # no bigger than a call
@@ -71,4 +71,5 @@ def _copy(callee: Definition, call: Call) -> Body:
     passed = [
         Assign(renamed(parameter), value) for parameter, value in zip(callee.parameters, call.arguments, strict=True)
     ]
-    return (*passed, Block(end, walk.expand(walk.relabel(callee.body), statement)))
+    specs = [Note(text, is_spec=True) for text in call.callee.specs]
+    return (*passed, *specs, Block(end, walk.expand(walk.relabel(callee.body), statement)))
