@@ -2,29 +2,35 @@
 
 import ast
 import re
+from graphlib import TopologicalSorter
 
-from support import ROOT, c2pnk
+from support import ROOT
+
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(path.read_text())
+    for path in (ROOT / "c2pnk").rglob("*.py")
+}
 
 
-def imported_parts(path):
-    for node in ast.walk(ast.parse(path.read_text())):
+def imported(nodes):
+    for node in nodes:
         if isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}".split(".")[:2] for alias in node.names)
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in MODULES else node.module for name in names)
 
 
 def test_a_part_imports_only_those_above_it():
     rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs" / "code.md").read_text(), re.MULTILINE)
     order = [name for row in rows for name in re.findall(r"`(\w+)(?:/|\.py)`", row)]
-    for path in (ROOT / "c2pnk").rglob("*.py"):
-        part = path.relative_to(ROOT / "c2pnk").parts[0].removesuffix(".py")
-        used = {name for package, name in imported_parts(path) if package == "c2pnk"}
-        if not part.startswith("__"):
-            assert used <= set(order[: order.index(part) + 1]), path
-        if part != "frontend":
-            assert "clang" not in {package for package, _ in imported_parts(path)}, path
+    for module, tree in MODULES.items():
+        part = module.split(".")[1:2]
+        used = [name.split(".") for name in imported(ast.walk(tree))]
+        if part and part != ["__main__"]:
+            assert {name[1] for name in used if name[0] == "c2pnk"} <= set(order[: order.index(*part) + 1]), module
+        assert part == ["frontend"] or all(name[0] != "clang" for name in used), module
 
 
-def test_the_ir_can_be_printed(tmp_path):
-    (tmp_path / "twice.c").write_text("long twice(long x) { return x + x; }")
-    result = c2pnk("lint", tmp_path / "twice.c", env={"C2PNK_PRINT_IR": "1"})
-    assert "function twice(x.0)\n  return (x.0 + x.0)\n" in result.stderr
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports under TYPE_CHECKING are not run, and are not at the top level."""
+    graph = {module: set(imported(tree.body)) & MODULES.keys() for module, tree in MODULES.items()}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)

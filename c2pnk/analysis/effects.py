@@ -8,7 +8,7 @@ fence and foreign call is taken to change all of C memory, apart from what is pr
 from collections.abc import Iterable
 
 from c2pnk.analysis.homes import Homes
-from c2pnk.analysis.places import overlap
+from c2pnk.analysis.strides import overlap
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Barrier, Bulk, Call, Expr, Foreign, Load, Read, Routine, Stmt, Store, Target, Var
 from c2pnk.ir.symbols import Object

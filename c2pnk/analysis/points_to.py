@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from math import gcd
 
-from c2pnk.analysis.places import ANYWHERE, Place, after_wrapping, congruence, overlap, place
+from c2pnk.analysis.strides import ANYWHERE, Place, after_wrapping, congruence, overlap, place
 from c2pnk.base import rules
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (

@@ -1,5 +1,8 @@
 """C's conversions and operators, on values that fit a word."""
 
+from c2pnk.frontend.libclang import Node
+from c2pnk.frontend.types import VARIABLE_LENGTH, varies
+from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build
 from c2pnk.ir.nodes import Const, Expr, Origin
 from c2pnk.ir.types import BOOL, Int, Pointer, Record, Type, as_int
@@ -51,3 +54,17 @@ def distance(left: Expr, right: Expr, element: Type) -> Expr:
     if build.is_power_of_two(size):
         return Origin(build.binary(">>", difference, Const(size.bit_length() - 1)), "index")
     return Origin(build.binary("/", difference, size_of(element)), "index")
+
+
+def element_of(node: Node, pointer: Type) -> Type:
+    if not isinstance(pointer, Pointer) or varies(pointer):
+        raise Unsupported(node, VARIABLE_LENGTH.what)
+    return pointer.pointee
+
+
+def constant_bits(node: Node) -> int:
+    """The value of a designator or a case label."""
+    number = node.evaluate()
+    if number is None:
+        raise Unsupported(node, "a constant expression that libclang cannot evaluate")
+    return number

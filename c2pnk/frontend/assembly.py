@@ -2,10 +2,11 @@
 
 import re
 
-from c2pnk.frontend import expressions, lvalues, places
-from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend import places
+from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import STATE_REGISTERS, Kind, Node
 from c2pnk.frontend.places import Place
+from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build, wrappers
 from c2pnk.ir.nodes import Assign, Expr, Foreign, Var
 from c2pnk.ir.symbols import Wrapper
@@ -30,7 +31,7 @@ def _template(text: str) -> str:
 
 def _register(cx: Context, operand: Node) -> str:
     """The register that `register long x0 asm("x0")` ties an operand to."""
-    named = expressions.bare(cx, operand)
+    named = operand.bare
     if named.kind != Kind.NAME or not isinstance(cx.locals.get(named.referenced.identity), Var):
         return ""
     return named.referenced.register
@@ -62,19 +63,19 @@ def statement(cx: Context, node: Node) -> None:
         if "[" in constraint:
             raise Unsupported(node, "a matching constraint by name")
         if _MEMORY.fullmatch(constraint):
-            name = f"*(__typeof__({c_type}) *){passed(lvalues.memory(cx, expressions.bare(cx, operand)).address)}"
+            name = f"*(__typeof__({c_type}) *){passed(cx.memory(operand.bare).address)}"
         elif not is_scalar(type_):
             raise Unsupported(operand, "an assembly operand that is not an integer or a pointer")
         else:
             register, start = _register(cx, operand), ""
             if index >= len(outputs):
-                value = expressions.value(cx, operand)
+                value = cx.value(operand)
                 if not register and (number := build.value_of(value)) is not None:
                     texts.append(f"{_quoted(constraint)}(({c_type}){number & build.ALL_BITS}ul)")
                     continue
                 start = f" = ({c_type}){passed(value)}"
             else:
-                place = places.pinned_down(cx, lvalues.place(cx, operand))
+                place = places.pinned_down(cx, cx.place(operand))
                 if constraint.startswith("+"):
                     start = f" = ({c_type}){passed(places.read(cx, place))}"
                 after.append(f"c2pnk_out[{len(written)}] = (c2pnk_word){name};")

@@ -2,17 +2,18 @@
 
 from dataclasses import replace
 
-from c2pnk.frontend import arithmetic, atomics, copies, expressions, int128, lvalues, places
-from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend import arithmetic, atomics, copies, int128, places
+from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Node
 from c2pnk.frontend.places import Memory, Place
+from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Assign, Expr, Load, Var
 from c2pnk.ir.types import INT, Int, Int128, Opaque, Pointer, Type, as_int
 
 
 def _target_after(cx: Context, target: Node, value: Expr, type_: Type) -> tuple[Place, Expr]:
-    later, place = cx.apart(lambda: lvalues.place(cx, target))
+    later, place = cx.apart(lambda: cx.place(target))
     value = cx.before(value, later, type_)
     cx.emit(*later)
     return place, value
@@ -33,7 +34,7 @@ def _store(cx: Context, place: Place, value: Expr, wanted: bool, since: int) -> 
 def assign(cx: Context, node: Node, wanted: bool) -> Expr:
     target, source = node.children
     since, type_ = len(cx.out), cx.type_of(target)
-    place, value = _target_after(cx, target, expressions.converted(cx, source, type_), type_)
+    place, value = _target_after(cx, target, cx.value(source, type_), type_)
     return _store(cx, place, value, wanted, since)
 
 
@@ -41,10 +42,10 @@ def assign_aggregate(cx: Context, node: Node) -> Memory:
     target, source = node.children
     if isinstance(type_ := cx.type_of(target), Opaque):
         raise Unsupported(node, type_.what)
-    value = lvalues.memory(cx, source)
-    later, place = cx.apart(lambda: lvalues.memory(cx, target))
+    value = cx.memory(source)
+    later, place = cx.apart(lambda: cx.memory(target))
     if later or place.volatile:
-        value = lvalues.snapshot(cx, source, value)
+        value = copies.snapshot(cx, source, value)
     cx.emit(*later)
     place = replace(place, address=cx.once(place.address))
     copies.copy(cx, place, value)
@@ -56,7 +57,7 @@ def compound(cx: Context, node: Node, wanted: bool) -> Expr:
     operator, type_, operand_type = node.operator[:-1], cx.type_of(target), cx.type_of(source)
     if isinstance(operand_type, Int128):
         return int128.update_narrow(cx, node)
-    place, operand = _target_after(cx, target, expressions.value(cx, source), operand_type)
+    place, operand = _target_after(cx, target, cx.value(source), operand_type)
     # Clang has converted the right operand to the type that the operation is done in, except for a shift.
     computed_in: Type = operand_type
     if operator in ("<<", ">>"):
@@ -72,14 +73,14 @@ def compound(cx: Context, node: Node, wanted: bool) -> Expr:
 
 def _updated(node: Node, operator: str, old: Expr, operand: Expr, type_: Type, computed_in: Type) -> Expr:
     if isinstance(type_, Pointer):
-        return arithmetic.step(operator, old, operand, expressions.element_of(node, type_))
+        return arithmetic.step(operator, old, operand, arithmetic.element_of(node, type_))
     result = arithmetic.operate(operator, arithmetic.convert(old, type_, computed_in), operand, computed_in)
     return arithmetic.convert(result, computed_in, type_)
 
 
 def increment(cx: Context, node: Node, wanted: bool) -> Expr:
     operator, postfix = node.operator[1], node.operator.startswith("x")
-    place = lvalues.place(cx, node.children[0])
+    place = cx.place(node.children[0])
     type_ = cx.type_of(node.children[0])
     computed_in = type_ if isinstance(type_, Int) and type_.bits >= INT.bits else INT
     if isinstance(place, Memory) and place.atomic:

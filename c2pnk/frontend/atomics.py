@@ -3,10 +3,12 @@
 import re
 from dataclasses import replace
 
-from c2pnk.frontend import arithmetic, calls, expressions, places
-from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend import arithmetic, places
+from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Node
+from c2pnk.frontend.operands import arguments_of
 from c2pnk.frontend.places import Memory
+from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build, wrappers
 from c2pnk.ir.nodes import Barrier, Expr, Foreign
 from c2pnk.ir.symbols import Wrapper
@@ -22,7 +24,7 @@ def _order(value: Expr) -> int:
 
 
 def _target(cx: Context, node: Node, operand: Node, address: Expr) -> Memory:
-    type_ = expressions.element_of(node, cx.type_of(operand))
+    type_ = arithmetic.element_of(node, cx.type_of(operand))
     if not is_scalar(type_):
         raise Unsupported(node, "an atomic operation on something other than an integer or a pointer")
     return Memory(address, type_, type_.size, node.location, "value", atomic=True)
@@ -42,7 +44,7 @@ def _in_glue(cx: Context, node: Node, name: str, code: str, result_type: Type, *
 def builtin(cx: Context, node: Node, full_name: str) -> Expr:
     """`__atomic_*` and `__c11_atomic_*`, whose operands clang lists as pointer, order, then the rest."""
     c11, name = full_name.startswith("__c11"), full_name.split("atomic_", 1)[1]
-    address, second, *rest = map(cx.once, calls.arguments_of(cx, node.operands))
+    address, second, *rest = map(cx.once, arguments_of(cx, node.operands))
     order, result_type = _order(second), cx.type_of(node)
     if name in ("test_and_set", "clear"):
         return _in_glue(cx, node, f"atomic_{name}", f"__atomic_{name}((char *){{0}}, {order})", result_type, address)
@@ -85,7 +87,7 @@ def builtin(cx: Context, node: Node, full_name: str) -> Expr:
 
 def function(cx: Context, node: Node, name: str, operands: list[Node]) -> Expr:
     """The atomic builtins that clang treats as calls: fences and `__sync_*`."""
-    arguments = calls.arguments_of(cx, operands)
+    arguments = arguments_of(cx, operands)
     if name.endswith("_signal_fence"):
         cx.emit(Barrier())
     elif name.endswith("_thread_fence") or name == "__sync_synchronize":

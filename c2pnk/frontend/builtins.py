@@ -3,13 +3,15 @@
 import re
 
 from c2pnk.base import rules
-from c2pnk.frontend import arithmetic, atomics, calls, expressions, places
-from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend import arithmetic, atomics, places, variadic
+from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Node
+from c2pnk.frontend.operands import arguments_of
 from c2pnk.frontend.places import Memory
 from c2pnk.frontend.types import decayed
+from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build, wrappers
-from c2pnk.ir.nodes import Const, Expr, Foreign, Routine
+from c2pnk.ir.nodes import Bulk, Const, Expr, Foreign, Routine
 from c2pnk.ir.symbols import Wrapper
 from c2pnk.ir.types import BOOL, LONG, VOID, WORD, Int, Pointer, as_int, is_scalar
 
@@ -23,10 +25,10 @@ def call(cx: Context, node: Node, full_name: str, operands: list[Node], wanted: 
         return atomics.function(cx, node, full_name, operands)
     name = full_name.removeprefix("__builtin_")
     if name in rules.BULK:
-        return calls.bulk(cx, node, name, operands, wanted)
+        return bulk(cx, node, name, operands, wanted)
     if name in rules.BUILTINS["hints"] or name in rules.BUILTINS["ignored"]:
         operands = operands[:2] if name == "expect_with_probability" else operands  # the third is a constant
-        return calls.arguments_of(cx, operands)[0] if name != "va_end" else build.ZERO
+        return arguments_of(cx, operands)[0] if name != "va_end" else build.ZERO
     if name in rules.BUILTINS["library"]:
         return _library(cx, node, name, operands)
     if found := _BITS.fullmatch(name):
@@ -43,10 +45,10 @@ def call(cx: Context, node: Node, full_name: str, operands: list[Node], wanted: 
         case "trap" | "unreachable" | "debugtrap":
             cx.emit(Foreign((), wrappers.stop(name, f"{full_name} was reached"), (), node.location))
         case "va_start" | "c23_va_start" if cx.variadic_pointer:
-            calls.set_cursor(cx, calls.va_cursor(cx, operands[0]), cx.variadic_pointer)
+            variadic.set_cursor(cx, variadic.va_cursor(cx, operands[0]), cx.variadic_pointer)
         case "va_copy":
-            source = cx.once(places.read(cx, calls.va_cursor(cx, operands[1])))
-            calls.set_cursor(cx, calls.va_cursor(cx, operands[0]), source)
+            source = cx.once(places.read(cx, variadic.va_cursor(cx, operands[1])))
+            variadic.set_cursor(cx, variadic.va_cursor(cx, operands[0]), source)
         case _:
             raise Unsupported(node, full_name)
     return build.ZERO
@@ -63,7 +65,7 @@ def _library(cx: Context, node: Node, name: str, operands: list[Node]) -> Expr:
         results=wrappers.word_count(result_type),
     )
     results = (cx.variable(f"{name}_result", result_type),) if result_type != VOID else ()
-    cx.emit(Foreign(results, wrapper, calls.arguments_of(cx, operands), node.location))
+    cx.emit(Foreign(results, wrapper, arguments_of(cx, operands), node.location))
     return results[0] if results else build.ZERO
 
 
@@ -75,7 +77,7 @@ def _routine(cx: Context, name: str, *arguments: Expr) -> Expr:
 
 def _bits(cx: Context, node: Node, name: str, operand: Node) -> Expr:
     type_ = as_int(cx.type_of(operand))
-    value, spare = expressions.value(cx, operand), 64 - type_.bits
+    value, spare = cx.value(operand), 64 - type_.bits
     if build.value_of(value) is not None and (folded := node.evaluate()) is not None:
         return Const(build.wrapped(folded, as_int(cx.type_of(node))))
     result = _routine(cx, name, value)
@@ -88,7 +90,7 @@ def _bits(cx: Context, node: Node, name: str, operand: Node) -> Expr:
 
 def _rotate(cx: Context, node: Node, direction: str, operands: list[Node]) -> Expr:
     type_ = as_int(cx.type_of(node))
-    value, count = map(cx.once, calls.arguments_of(cx, operands))
+    value, count = map(cx.once, arguments_of(cx, operands))
     counts = [build.binary("&", n, Const(type_.bits - 1)) for n in (count, build.binary("-", build.ZERO, count))]
     left, right = counts if direction == "left" else counts[::-1]
     return build.wrap(build.binary("|", build.binary("<<", value, left), build.binary(">>>", value, right)), type_)
@@ -100,7 +102,7 @@ def _overflow(cx: Context, node: Node, operation: str, operands: list[Node]) -> 
     target = pointer.pointee if isinstance(pointer, Pointer) else pointer
     if not (isinstance(first, Int) and isinstance(second, Int) and isinstance(target, Int)) or target == BOOL:
         raise Unsupported(node, "an overflow builtin on these types")
-    a, b, address = (cx.keep(value, "operand") for value in calls.arguments_of(cx, operands))
+    a, b, address = (cx.keep(value, "operand") for value in arguments_of(cx, operands))
 
     def sign(value: Expr, type_: Int) -> Expr:
         return build.binary(">>", value, Const(63)) if type_.signed else build.ZERO
@@ -121,3 +123,13 @@ def _overflow(cx: Context, node: Node, operation: str, operands: list[Node]) -> 
     qualified = cx.types.qualified(operands[2].clang_type.get_canonical().get_pointee())
     places.write(cx, Memory(address, target, qualified.align, node.location, volatile=qualified.volatile), result)
     return build.truth(lost)
+
+
+def bulk(cx: Context, node: Node, name: str, operands: list[Node], wanted: bool) -> Expr:
+    writes, result_type = rules.writes(name), cx.type_of(node)
+    arguments = arguments_of(cx, operands)
+    if wanted and writes:
+        arguments = (cx.once(arguments[0]), *arguments[1:])
+    result = None if writes else cx.variable(f"{name}_result", result_type)
+    cx.emit(Bulk(result, name, arguments, node.location, wrappers.for_bulk(name)))
+    return result or arguments[0]

@@ -1,6 +1,6 @@
 """`&&`, `||` and `?:`. Pancake evaluates both sides, so a side that could fault or have an effect goes in an `if`."""
 
-from c2pnk.frontend import arithmetic, copies, expressions, lvalues
+from c2pnk.frontend import arithmetic, copies
 from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
@@ -12,8 +12,8 @@ from c2pnk.ir.types import BOOL, INT, Int128, Type, Void
 def test(cx: Context, node: Node) -> Expr:
     """A word that is not zero just when the condition holds."""
     if isinstance(cx.type_of(node), Int128):
-        return expressions.converted(cx, node, BOOL)
-    return expressions.value(cx, node)
+        return cx.value(node, BOOL)
+    return cx.value(node)
 
 
 def _harmless(expr: Expr) -> bool:
@@ -44,7 +44,7 @@ def logical(cx: Context, node: Node) -> Expr:
 
 def conjuncts(cx: Context, node: Node) -> list[tuple[Body, Expr]]:
     """A condition as steps that must all hold in turn: statements to run, then a test."""
-    inner = expressions.stands_for(cx, node)
+    inner = node.stands_for
     if inner is not None:
         return conjuncts(cx, inner)
     if node.kind != Kind.BINARY or node.operator != "&&":
@@ -64,8 +64,8 @@ def for_effect(cx: Context, node: Node) -> None:
     if node.kind == Kind.BINARY and node.operator == "||":
         condition = build.negate(condition)
     known = build.value_of(condition)
-    then = cx.body(lambda: expressions.effect(cx, arms[0])) if known != 0 else ()
-    otherwise = cx.body(lambda: expressions.effect(cx, arms[1])) if len(arms) == 2 and not known else ()
+    then = cx.body(lambda: cx.effect(arms[0])) if known != 0 else ()
+    otherwise = cx.body(lambda: cx.effect(arms[1])) if len(arms) == 2 and not known else ()
     cx.emit(If(condition, then, otherwise))
 
 
@@ -76,11 +76,11 @@ def choose(cx: Context, node: Node, type_: Type) -> Expr:
     first, yes, no = node.children
     condition = test(cx, first)
     if (known := build.value_of(condition)) is not None:
-        return expressions.converted(cx, yes if known else no, type_)
+        return cx.value(yes if known else no, type_)
     result = cx.variable("choice", type_)
 
     def arm(chosen: Node) -> Body:
-        return cx.body(lambda: cx.assign(result, expressions.converted(cx, chosen, type_), 0))
+        return cx.body(lambda: cx.assign(result, cx.value(chosen, type_), 0))
 
     cx.emit(If(condition, arm(yes), arm(no)))
     return result
@@ -88,10 +88,10 @@ def choose(cx: Context, node: Node, type_: Type) -> Expr:
 
 def choose_aggregate(cx: Context, node: Node) -> Memory:
     first, yes, no = node.children
-    result = lvalues.scratch(cx, node, "choice")
+    result = copies.scratch(cx, node, "choice")
 
     def arm(chosen: Node) -> Body:
-        return cx.body(lambda: copies.copy(cx, result, lvalues.memory(cx, chosen)))
+        return cx.body(lambda: copies.copy(cx, result, cx.memory(chosen)))
 
     condition = test(cx, first)
     cx.emit(If(condition, arm(yes), arm(no)))
@@ -108,9 +108,9 @@ def is_elvis(node: Node) -> bool:
 
 def elvis(cx: Context, node: Node, type_: Type) -> Expr:
     first, source = node.children[0], cx.type_of(node.children[0])
-    common = cx.keep(expressions.value(cx, first), "first", source)
+    common = cx.keep(cx.value(first), "first", source)
     result = cx.variable("choice", type_)
-    otherwise = cx.body(lambda: cx.emit(Assign(result, expressions.converted(cx, node.children[3], type_))))
+    otherwise = cx.body(lambda: cx.emit(Assign(result, cx.value(node.children[3], type_))))
     chosen = arithmetic.convert(common, source, type_)
     cx.emit(If(arithmetic.convert(common, source, BOOL), (Assign(result, chosen),), otherwise))
     return result

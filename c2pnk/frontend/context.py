@@ -2,41 +2,31 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
 from c2pnk.frontend.libclang import Node
+from c2pnk.frontend.symbols import Symbols
 from c2pnk.frontend.types import Types
 from c2pnk.frontend.unit import Unit
+from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Assign, Body, Expr, If, Label, Load, Stmt, Var
 from c2pnk.ir.symbols import Function, Object
 from c2pnk.ir.types import WORD, Int, Type, as_int
 
 if TYPE_CHECKING:
-    from c2pnk.frontend.symbols import Symbols
+    from c2pnk.frontend.places import Memory, Place
 
 T = TypeVar("T")
 
 
-class Unsupported(Exception):
-    """C that cannot be translated. `what` completes the sentence "it uses ..."."""
-
-    code = "untranslatable"
-
-    def __init__(self, node: Node, what: str) -> None:
-        super().__init__(what)
-        self.location = node.location
-        self.what = what
-
-
-class TooLarge(Unsupported):
-    code = "limit"
-
-
 @dataclass
-class Context:
+class Context(ABC):
+    """Each construct reaches its parts through the four abstract methods, which `dispatch.py` supplies."""
+
     symbols: Symbols
     unit: Unit
     types: Types
@@ -51,6 +41,36 @@ class Context:
     result_pointer: Var | None = None
     variadic_pointer: Var | None = None
     naming_constant: bool = False
+
+    @abstractmethod
+    def value(self, node: Node, target: Type | None = None) -> Expr:
+        """The value of a scalar expression. An array or a function gives its address."""
+
+    @abstractmethod
+    def effect(self, node: Node) -> None:
+        """Evaluate for the side effects alone."""
+
+    @abstractmethod
+    def place(self, node: Node) -> Place:
+        """Where an lvalue is, or where the value of an aggregate expression has been put."""
+
+    @abstractmethod
+    def statement(self, node: Node) -> None: ...
+
+    def memory(self, node: Node) -> Memory:
+        found = self.place(node)
+        if isinstance(found, Var):
+            raise Unsupported(node, "the address of a value that has none")
+        return found
+
+    def all_but_value(self, node: Node) -> Node:
+        """Translate a statement expression up to its last expression, and give that."""
+        *before, last = node.children[0].children or [node]
+        for child in before:
+            self.statement(child)
+        if last is node or not last.is_expression:
+            raise Unsupported(node, "a statement expression that does not end in a plain expression")
+        return last
 
     def type_of(self, node: Node) -> Type:
         return self.types.of(node).type

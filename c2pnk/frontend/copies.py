@@ -3,7 +3,9 @@
 from dataclasses import replace
 from math import gcd
 
+from c2pnk.frontend import places
 from c2pnk.frontend.context import Context
+from c2pnk.frontend.libclang import Node
 from c2pnk.frontend.places import Memory, read, write
 from c2pnk.frontend.types import has_volatile_member
 from c2pnk.ir import build
@@ -78,3 +80,13 @@ def clear(cx: Context, target: Memory) -> None:
         return
     for offset, width in chunks(target.type.size, target.align):
         write(cx, _chunk(target, offset, width), build.ZERO)
+
+
+def scratch(cx: Context, node: Node, name: str, type_: Type | None = None) -> Memory:
+    return places.whole(cx.scratch(name, type_ or cx.type_of(node), node), node.location)
+
+
+def snapshot(cx: Context, node: Node, source: Memory, name: str = "copy") -> Memory:
+    target = scratch(cx, node, name, source.type)
+    copy(cx, target, source)
+    return target

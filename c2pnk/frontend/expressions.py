@@ -10,13 +10,14 @@ from c2pnk.frontend import (
     conditions,
     copies,
     int128,
-    lvalues,
     places,
-    statements,
+    variadic,
 )
-from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
+from c2pnk.frontend.operands import pair
 from c2pnk.frontend.types import FLOATING_POINT, VARIABLE_LENGTH, varies
+from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build
 from c2pnk.ir.nodes import CodeAddress, Const, Expr
 from c2pnk.ir.types import (
@@ -39,12 +40,12 @@ _FOLDED_BUILTINS = ("__builtin_offsetof", "__builtin_types_compatible_p", "__bui
 
 
 def value(cx: Context, node: Node) -> Expr:
-    """The value of a scalar expression. An array or a function gives its address."""
+
     type_ = cx.type_of(node)
     if isinstance(type_, Opaque):
         raise Unsupported(node, type_.what)
     if isinstance(type_, Array):
-        return lvalues.memory(cx, node).address
+        return cx.memory(node).address
     if is_aggregate(type_):
         raise Unsupported(node, "an aggregate where a scalar is needed")
     if node.kind in _NAMEABLE and not cx.naming_constant and (name := cx.unit.constant_name(node)):
@@ -59,9 +60,7 @@ def value(cx: Context, node: Node) -> Expr:
 def converted(cx: Context, node: Node, target: Type) -> Expr:
     source = cx.type_of(node)
     if isinstance(source, Int128):
-        return int128.narrow(cx, lvalues.memory(cx, node), target)
-    if isinstance(source, Opaque) and source.what == FLOATING_POINT:
-        raise Unsupported(node, FLOATING_POINT)
+        return int128.narrow(cx, cx.memory(node), target)
     return arithmetic.convert(value(cx, node), source, target)
 
 
@@ -69,7 +68,7 @@ def _value(cx: Context, node: Node, type_: Type) -> Expr:
     kind = node.kind
     if kind == Kind.CAST or node.is_implicit:
         return _cast(cx, node, type_)
-    if (inner := stands_for(cx, node)) is not None:
+    if (inner := node.stands_for) is not None:
         return value(cx, inner)
     match kind:
         case Kind.NAME:
@@ -81,7 +80,7 @@ def _value(cx: Context, node: Node, type_: Type) -> Expr:
         case Kind.SIZEOF:
             return _size(cx, node, type_)
         case Kind.MEMBER | Kind.SUBSCRIPT | Kind.COMPOUND_LITERAL:
-            return places.read(cx, lvalues.place(cx, node))
+            return places.read(cx, cx.place(node))
         case Kind.UNARY:
             return _unary(cx, node, type_)
         case Kind.BINARY:
@@ -93,41 +92,12 @@ def _value(cx: Context, node: Node, type_: Type) -> Expr:
         case Kind.CALL:
             return calls.call(cx, node)
         case Kind.STATEMENT_EXPRESSION:
-            return value(cx, statements.all_but_value(cx, node))
+            return value(cx, cx.all_but_value(node))
         case Kind.UNEXPOSED:
             return _unexposed(cx, node, type_)
         case Kind.LABEL_ADDRESS:
             raise Unsupported(node, "the address of a label")
     raise Unsupported(node, f"an expression of the kind that starts with '{node.first_token}'")
-
-
-def stands_for(cx: Context, node: Node) -> Node | None:
-    """The one expression that this one amounts to, if there is one."""
-    match node.kind:
-        case Kind.PARENTHESES:
-            return node.children[0]
-        case Kind.UNARY if node.operator == "__extension__":
-            return node.children[0]
-        case Kind.GENERIC:
-            return node.generic_choice()
-        case Kind.UNEXPOSED if len(node.children) == 3 and node.first_token == "__builtin_choose_expr":
-            return node.builtin_choice()
-    return None
-
-
-def bare(cx: Context, node: Node) -> Node:
-    """Without parentheses and implicit conversions."""
-    while (inner := node.children[0] if node.is_implicit else stands_for(cx, node)) is not None:
-        node = inner
-    return node
-
-
-def constant_bits(node: Node) -> int:
-    """The value of a designator or a case label."""
-    number = node.evaluate()
-    if number is None:
-        raise Unsupported(node, "a constant expression that libclang cannot evaluate")
-    return number
 
 
 def _constant(node: Node, type_: Type, otherwise: str, name: str = "") -> Const:
@@ -155,7 +125,7 @@ def _cast(cx: Context, node: Node, type_: Type) -> Expr:
         literal = all(n.kind not in (Kind.NAME, Kind.STATEMENT_EXPRESSION) for n in operand.descendants())
         if literal and node.evaluate() is not None:
             return _constant(node, type_, FLOATING_POINT)
-    return converted(cx, operand, type_)
+    return cx.value(operand, type_)
 
 
 def _name(cx: Context, node: Node, type_: Type) -> Expr:
@@ -168,7 +138,7 @@ def _name(cx: Context, node: Node, type_: Type) -> Expr:
         return CodeAddress(cx.symbols.function(cx.unit, declaration))
     if cx.function is None and cx.types.of(node).const and isinstance(type_, Int):
         return _constant(node, type_, "a variable in a static initialiser")
-    return places.read(cx, lvalues.place(cx, node))
+    return places.read(cx, cx.place(node))
 
 
 def _unary(cx: Context, node: Node, type_: Type) -> Expr:
@@ -177,11 +147,11 @@ def _unary(cx: Context, node: Node, type_: Type) -> Expr:
         case "*" if isinstance(type_, Code | Void):
             return value(cx, operand)
         case "*":
-            return places.read(cx, lvalues.place(cx, node))
+            return places.read(cx, cx.place(node))
         case "&" if isinstance(cx.type_of(operand), Code):
             return value(cx, operand)
         case "&":
-            return lvalues.memory(cx, operand).address
+            return cx.memory(operand).address
         case "+":
             return value(cx, operand)
         case "-":
@@ -193,21 +163,6 @@ def _unary(cx: Context, node: Node, type_: Type) -> Expr:
         case "++x" | "--x" | "x++" | "x--":
             return assignments.increment(cx, node, wanted=True)
     raise Unsupported(node, f"the operator {node.operator}")
-
-
-def pair(cx: Context, first: Node, second: Node) -> tuple[Expr, Expr]:
-    """Two operands, evaluated from left to right as clang does."""
-    left = value(cx, first)
-    later, right = cx.apart(lambda: value(cx, second))
-    left = cx.before(left, later, cx.type_of(first))
-    cx.emit(*later)
-    return left, right
-
-
-def element_of(node: Node, pointer: Type) -> Type:
-    if not isinstance(pointer, Pointer) or varies(pointer):
-        raise Unsupported(node, VARIABLE_LENGTH.what)
-    return pointer.pointee
 
 
 def _binary(cx: Context, node: Node, type_: Type) -> Expr:
@@ -226,11 +181,11 @@ def _binary(cx: Context, node: Node, type_: Type) -> Expr:
     if operator in arithmetic.COMPARISONS:
         return arithmetic.operate(operator, left, right, left_type)
     if isinstance(left_type, Pointer) and isinstance(right_type, Pointer):
-        return arithmetic.distance(left, right, element_of(node, left_type))
+        return arithmetic.distance(left, right, arithmetic.element_of(node, left_type))
     if isinstance(left_type, Pointer):
-        return arithmetic.step(operator, left, right, element_of(node, left_type))
+        return arithmetic.step(operator, left, right, arithmetic.element_of(node, left_type))
     if isinstance(right_type, Pointer):
-        return arithmetic.step(operator, right, left, element_of(node, right_type))
+        return arithmetic.step(operator, right, left, arithmetic.element_of(node, right_type))
     return arithmetic.operate(operator, left, right, type_)
 
 
@@ -239,7 +194,7 @@ def _unexposed(cx: Context, node: Node, type_: Type) -> Expr:
         return conditions.elvis(cx, node, type_)
     token = node.first_token
     if token == "__builtin_va_arg":
-        return places.read(cx, calls.next_argument(cx, node))
+        return places.read(cx, variadic.next_argument(cx, node))
     if token.startswith(("__atomic_", "__c11_atomic_")):
         return atomics.builtin(cx, node, token)
     if token in _FOLDED_BUILTINS and all(operand.evaluate() is not None for operand in node.operands):
@@ -266,11 +221,11 @@ def _offset(cx: Context, node: Node) -> Expr:
 
 
 def effect(cx: Context, node: Node) -> None:
-    """Evaluate for the side effects alone."""
+
     kind = node.kind
     operator = node.operator if kind in (Kind.UNARY, Kind.BINARY) else ""
     type_ = cx.type_of(node)
-    if (inner := stands_for(cx, node)) is not None:
+    if (inner := node.stands_for) is not None:
         effect(cx, inner)
     elif operator == ",":
         for operand in node.children:
@@ -278,13 +233,13 @@ def effect(cx: Context, node: Node) -> None:
     elif operator in ("&&", "||") or kind == Kind.CONDITIONAL:
         conditions.for_effect(cx, node)
     elif kind == Kind.STATEMENT_EXPRESSION:
-        statements.statement(cx, node.children[0])
+        cx.statement(node.children[0])
     elif kind == Kind.CALL:
         calls.call(cx, node, wanted=False)
     elif is_aggregate(type_):
-        source = lvalues.memory(cx, node)
+        source = cx.memory(node)
         if source.volatile and node.is_implicit:
-            copies.copy(cx, lvalues.scratch(cx, node, "unused"), source)
+            copies.copy(cx, copies.scratch(cx, node, "unused"), source)
     elif isinstance(type_, Opaque):
         raise Unsupported(node, type_.what)
     elif operator == "=":

@@ -3,9 +3,10 @@
 import re
 
 from c2pnk.base import limits
-from c2pnk.frontend import arithmetic, copies, expressions, marks, places, statements
-from c2pnk.frontend.context import Context, TooLarge, Unsupported
+from c2pnk.frontend import arithmetic, copies, marks, places, statements
+from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
+from c2pnk.frontend.unsupported import TooLarge, Unsupported
 from c2pnk.ir import build
 from c2pnk.ir.nodes import Assign, Return, Var
 from c2pnk.ir.symbols import Definition, Object
@@ -40,7 +41,7 @@ def define(cx: Context, node: Node) -> Definition:
     if signature.variadic:
         cx.variadic_pointer = Var("arguments")
         parameters.append(cx.variadic_pointer)
-    statements.statement(cx, body)
+    cx.statement(body)
     cx.emit(Return(build.ZERO if is_scalar(signature.result) else None))
     return Definition(tuple(parameters), tuple(cx.out))
 
@@ -84,7 +85,7 @@ def _find_address_taken(cx: Context, nodes: list[Node]) -> None:
         elif node.kind == Kind.ASSEMBLY and (parts := node.assembly()):
             operands = [operand for constraint, operand in parts[1] + parts[2] if re.search("[mQAoV]", constraint)]
         for operand in operands:
-            if (named := expressions.bare(cx, operand)).kind == Kind.NAME:
+            if (named := operand.bare).kind == Kind.NAME:
                 cx.address_taken.add(named.referenced.identity)
 
 

@@ -6,10 +6,11 @@ from bisect import insort
 from dataclasses import dataclass, field, replace
 
 from c2pnk.base.frozen import frozen
-from c2pnk.frontend import calls, copies, expressions, int128, literals, lvalues, places
-from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend import arithmetic, calls, copies, expressions, int128, literals, places
+from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
+from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Address, CodeAddress, Const, Expr
 from c2pnk.ir.symbols import Object
@@ -25,6 +26,7 @@ from c2pnk.ir.types import (
     chunks,
     is_aggregate,
     is_scalar,
+    path_to,
 )
 
 
@@ -146,15 +148,15 @@ class _Resolver:
         head, *rest = designators
         type_ = levels[-1].whole.type
         if isinstance(type_, Record):
-            for step, (record, member) in enumerate(lvalues.path_to(type_, head.spelling)):
+            for step, (record, member) in enumerate(path_to(type_, head.spelling)):
                 if step:
                     levels.append(_Level(self.inner(levels[-1], item)))
                 levels[-1].index = next(i for i, f in enumerate(record.fields) if f is member)
             return self.designate(levels, rest, item, first=False)
         assert isinstance(type_, Array)
-        start = last = expressions.constant_bits(head)
+        start = last = arithmetic.constant_bits(head)
         if rest and rest[0].is_expression and (not isinstance(type_.element, Array) or self.is_range(head, rest[0])):
-            last = expressions.constant_bits(rest.pop(0))
+            last = arithmetic.constant_bits(rest.pop(0))
         result = levels
         for index in range(start, last + 1):
             result = self.designate([*levels[:-1], _Level(levels[-1].whole, index)], rest, item, first=False)
@@ -185,7 +187,7 @@ def _resolve(cx: Context, type_: Type, node: Node) -> list[tuple[_Part, Node | N
 
 
 def _string(cx: Context, node: Node, type_: Array) -> bytes:
-    literal = expressions.bare(cx, node)
+    literal = node.bare
     literal_type = cx.type_of(literal)
     if literal.kind != Kind.STRING or not isinstance(literal_type, Array):
         raise Unsupported(node, "an array initialised from an expression")
@@ -223,13 +225,13 @@ def initialise(cx: Context, target: Memory, node: Node) -> None:
                 word = int.from_bytes(data[offset : offset + size], "little")
                 places.write(cx, place.part(offset, Int(size * 8, False)), build.const(word))
         elif not is_scalar(part.type):
-            copies.copy(cx, place, lvalues.memory(cx, item))
+            copies.copy(cx, place, cx.memory(item))
         elif repeats:  # a range designator evaluates its value once
             if item.identity not in values:
-                values[item.identity] = cx.keep(expressions.converted(cx, item, part.type), "value", part.type)
+                values[item.identity] = cx.keep(cx.value(item, part.type), "value", part.type)
             places.write(cx, place, values[item.identity])
         else:
-            places.write(cx, place, expressions.converted(cx, item, part.type))
+            places.write(cx, place, cx.value(item, part.type))
 
 
 def initialise_static(cx: Context, item: Object, node: Node) -> None:
@@ -241,12 +243,7 @@ def initialise_static(cx: Context, item: Object, node: Node) -> None:
     if cx.out:
         raise Unsupported(node, "a static initialiser that is not a plain constant")
     item.size = len(data)  # a flexible array member may have been given elements
-    item.initial = [*words_of(data), *pointers]
-
-
-def words_of(data: bytes | bytearray) -> list[tuple[int, int, Expr]]:
-    found = ((offset, int.from_bytes(data[offset : offset + 8], "little")) for offset in range(0, len(data), 8))
-    return [(offset, min(8, len(data) - offset), build.const(word)) for offset, word in found if word]
+    item.initial = [*literals.words_of(data), *pointers]
 
 
 def _lay_out(cx: Context, whole: _Part, node: Node, data: bytearray, pointers: list[tuple[int, int, Expr]]) -> None:
@@ -258,7 +255,7 @@ def _lay_out(cx: Context, whole: _Part, node: Node, data: bytearray, pointers: l
         if item is None:
             data[first // 8 : end // 8] = bytes(part.type.size)
             continue
-        inner = expressions.bare(cx, item)
+        inner = item.bare
         if inner.kind == Kind.COMPOUND_LITERAL and not is_scalar(part.type):
             data[first // 8 : end // 8] = bytes(part.type.size)
             _lay_out(cx, part, inner.operands[-1], data, pointers)
@@ -269,7 +266,7 @@ def _lay_out(cx: Context, whole: _Part, node: Node, data: bytearray, pointers: l
         elif isinstance(part.type, Int128):
             number = int128.constant(cx, item)
         else:
-            value = walk.without_origins(expressions.converted(cx, item, part.type))
+            value = walk.without_origins(cx.value(item, part.type))
             base, offset = build.split_offset(value)
             number = build.value_of(value) or 0
             if isinstance(base, Address | CodeAddress) and end - first == 64 and not first % 64:

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from c2pnk.frontend import arithmetic, copies, expressions, lvalues, places
-from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend import arithmetic, copies, places
+from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
+from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build
 from c2pnk.ir.nodes import Assign, Const, Expr, Invoke, Var
 from c2pnk.ir.types import BOOL, INT, LONG, WORD, Int128, Type, as_int, is_scalar
@@ -18,7 +19,7 @@ _BY_SIGN = ("shift_right", "divide", "remainder", "compare")
 
 
 def widen(cx: Context, node: Node, value: Expr, source: Type, type_: Int128) -> Memory:
-    result = lvalues.scratch(cx, node, "wide", type_)
+    result = copies.scratch(cx, node, "wide", type_)
     value = cx.once(value)
     places.write(cx, result.part(0, WORD), value)
     places.write(
@@ -39,8 +40,8 @@ def _operand(cx: Context, node: Node, type_: Int128) -> Memory:
     """A private copy, which later side effects cannot change."""
     source = cx.type_of(node)
     if isinstance(source, Int128):
-        return replace(lvalues.snapshot(cx, node, lvalues.memory(cx, node), "wide"), type=type_)
-    return widen(cx, node, expressions.value(cx, node), source, type_)
+        return replace(copies.snapshot(cx, node, cx.memory(node), "wide"), type=type_)
+    return widen(cx, node, cx.value(node), source, type_)
 
 
 def _call(cx: Context, node: Node, name: str, type_: Int128, result: Var | None, *operands: Memory) -> None:
@@ -50,7 +51,7 @@ def _call(cx: Context, node: Node, name: str, type_: Int128, result: Var | None,
 
 
 def _apply(cx: Context, node: Node, operator: str, left: Memory, right: Memory, type_: Int128) -> Memory:
-    result = lvalues.scratch(cx, node, "wide", type_)
+    result = copies.scratch(cx, node, "wide", type_)
     _call(cx, node, _OPERATIONS[operator], type_, None, result, left, right)
     return result
 
@@ -83,9 +84,9 @@ def compute(cx: Context, node: Node, type_: Int128) -> Memory:
 
 
 def _update(cx: Context, node: Node, operator: str, operand: Memory, type_: Int128) -> tuple[Memory, Memory]:
-    target = lvalues.memory(cx, node.children[0])
+    target = cx.memory(node.children[0])
     target = replace(target, address=cx.once(target.address))
-    old = lvalues.snapshot(cx, node, target, "wide")
+    old = copies.snapshot(cx, node, target, "wide")
     new = _apply(cx, node, operator, old, operand, type_)
     copies.copy(cx, target, new)
     return old, new
@@ -101,7 +102,7 @@ def constant(cx: Context, node: Node) -> int:
     operator = node.operator if node.kind in (Kind.UNARY, Kind.BINARY) else ""
     if node.kind == Kind.CAST or node.is_implicit:
         number = constant(cx, node.operands[-1])
-    elif (inner := expressions.stands_for(cx, node)) is not None:
+    elif (inner := node.stands_for) is not None:
         number = constant(cx, inner)
     elif node.kind == Kind.CONDITIONAL:
         number = constant(cx, node.children[1 if constant(cx, node.children[0]) else 2])
@@ -131,7 +132,7 @@ def update_narrow(cx: Context, node: Node) -> Expr:
     if not isinstance(wide, Int128) or type_ != as_int(type_) or not is_scalar(type_) or cx.types.of(target).atomic:
         raise Unsupported(node, "this operation on 128-bit integers")
     operand = _operand(cx, source, wide)
-    place = places.pinned_down(cx, lvalues.place(cx, target))
+    place = places.pinned_down(cx, cx.place(target))
     old = widen(cx, node, places.read(cx, place), type_, wide)
     result = narrow(cx, _apply(cx, node, node.operator[:-1], old, operand, wide), type_)
     result = cx.keep(build.wrap(result, places.value_type(place)), "value", type_)

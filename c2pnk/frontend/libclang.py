@@ -1,9 +1,4 @@
-"""A light tree over libclang's cursors, and the queries that its Python bindings lack.
-
-Three facts are not offered by libclang at all, and are read from clang's own nodes: an expression's type before
-parameter adjustment is undone, which clauses a `for` has, and which arm `_Generic` or `__builtin_choose_expr` chose.
-The library's version is pinned, and the last two are checked against what libclang does say.
-"""
+"""A light tree over libclang's cursors, and the queries that its Python bindings lack."""
 
 from __future__ import annotations
 
@@ -19,7 +14,8 @@ from typing import Any
 from clang import cindex
 from clang.cindex import Cursor, SourceLocation, SourceRange
 
-from c2pnk.base.diagnostics import Location
+from c2pnk.base.diagnostics import Location, ToolError
+from c2pnk.frontend import private
 
 
 class Kind(IntEnum):
@@ -343,8 +339,7 @@ class Node:
 
     @property
     def type_key(self) -> int:
-        """An expression's type as clang has it. libclang would show a pointer that was an array parameter as one."""
-        return int(c_void_p.from_address(self.identity + 8).value or 0)
+        return private.expression_type(self.identity)
 
     @property
     def clang_type(self) -> cindex.Type:
@@ -372,21 +367,39 @@ class Node:
 
     def for_clauses(self) -> list[Node | None] | None:
         """The initialiser, condition, step and body of a `for`."""
-        start, _, condition, step, body = (c_void_p * 5).from_address(self.identity + 8)
-        present = [bool(clause) for clause in (start, condition, step, body)]
-        if sum(present) != len(self.children) or body != self.children[-1].identity:
+        clauses = private.for_clauses(self.identity)
+        present = list(map(bool, clauses))
+        if sum(present) != len(self.children) or clauses[-1] != self.children[-1].identity:
             return None
         children = iter(self.children)
         return [next(children) if there else None for there in present]
 
-    def generic_choice(self) -> Node | None:
-        bits = c_uint.from_address(self.identity + 16).value
-        count, chosen, arms = bits & 0x7FFF, bits >> 15 & 0x7FFF, self.operands[1:]
+    @property
+    def stands_for(self) -> Node | None:
+        """The one expression that this one amounts to, if there is one."""
+        match self.kind:
+            case Kind.PARENTHESES:
+                return self.children[0]
+            case Kind.UNARY if self.operator == "__extension__":
+                return self.children[0]
+            case Kind.GENERIC:
+                return self._generic_choice()
+            case Kind.UNEXPOSED if len(self.children) == 3 and self.first_token == "__builtin_choose_expr":
+                return self._builtin_choice()
+        return None
+
+    @property
+    def bare(self) -> Node:
+        """Without parentheses and implicit conversions."""
+        inner = self.children[0] if self.is_implicit else self.stands_for
+        return self if inner is None else inner.bare
+
+    def _generic_choice(self) -> Node | None:
+        (count, chosen), arms = private.generic_arms(self.identity), self.operands[1:]
         return arms[chosen] if chosen < count == len(arms) and arms[chosen].type_key == self.type_key else None
 
-    def builtin_choice(self) -> Node | None:
-        """libclang cannot evaluate every condition that clang did, such as `__builtin_constant_p(variable)`."""
-        is_true = bool(c_uint.from_address(self.identity).value >> 19 & 1)
+    def _builtin_choice(self) -> Node | None:
+        is_true = private.chose_first(self.identity)
         condition, arm = self.children[0].evaluate(), self.children[1 if is_true else 2]
         return arm if (condition is None or bool(condition) == is_true) and arm.type_key == self.type_key else None
 
@@ -405,3 +418,22 @@ class Node:
             return None
         clobbers = [_text(_asm_clobber(self.cursor, i)) for i in range(_asm_count["Clobber"](self.cursor))]
         return _text(_asm_template(self.cursor)), operands("Output"), operands("Input"), clobbers
+
+
+_SAMPLE = """void f(int n) {
+    _Generic(n, long: 1, int: 2, default: 3); __builtin_choose_expr(1, 4, 5); __builtin_choose_expr(0, 6, 7);
+    for (; n;);
+}"""
+
+
+@cache
+def check_layout() -> None:
+    """Refuse a libclang whose nodes are not laid out as `private.py` takes them to be."""
+    tree = Tree(cindex.Index.create().parse("sample.c", ["-isystem", "."], [("sample.c", _SAMPLE)]))
+    *choices, loop = tree.root.children[-1].children[-1].children
+    if (
+        choices[0].type_key != choices[0].cursor.type.data[0]
+        or [arm and arm.evaluate() for arm in (choice.stands_for for choice in choices)] != [2, 4, 7]
+        or list(map(bool, loop.for_clauses() or ())) != [False, True, False, True]
+    ):
+        raise ToolError("this libclang is not the release that c2pnk was written for", "install c2pnk again with pip")

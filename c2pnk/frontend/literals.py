@@ -3,6 +3,8 @@
 import re
 
 from c2pnk.frontend.libclang import Node
+from c2pnk.ir import build
+from c2pnk.ir.nodes import Expr
 from c2pnk.ir.types import Array
 
 _ESCAPES = {"a": 7, "b": 8, "f": 12, "n": 10, "r": 13, "t": 9, "v": 11}
@@ -22,3 +24,8 @@ def string_bytes(node: Node, type_: Array) -> bytes:
         elif escape or plain:
             data += _ESCAPES.get(escape, ord(escape or plain)).to_bytes(width, "little")
     return bytes(data[: type_.size].ljust(type_.size, b"\0"))
+
+
+def words_of(data: bytes | bytearray) -> list[tuple[int, int, Expr]]:
+    found = ((offset, int.from_bytes(data[offset : offset + 8], "little")) for offset in range(0, len(data), 8))
+    return [(offset, min(8, len(data) - offset), build.const(word)) for offset, word in found if word]

@@ -7,8 +7,8 @@ from functools import partial
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, error
 from c2pnk.base.text import suggestion
-from c2pnk.frontend import flags, marks, meaning, residue
-from c2pnk.frontend.libclang import Kind, Node
+from c2pnk.frontend import dispatch, flags, marks, meaning, residue
+from c2pnk.frontend.libclang import Kind, Node, check_layout
 from c2pnk.frontend.symbols import Symbols, is_definition
 from c2pnk.frontend.unit import Unit
 from c2pnk.ir.component import Component
@@ -20,6 +20,7 @@ _OPTION = Location("<command line>")
 
 
 def load(request: Request) -> Component:
+    check_layout()
     annotations = annotation_file.read(request.annotations)
     for table, kind, names in (("functions", "export", request.exports), ("globals", "shared", request.shared)):
         for name in names:
@@ -44,7 +45,7 @@ def load(request: Request) -> Component:
     for symbol in own:
         if symbol.public or symbol.must_be_in_c or isinstance(symbol, Object):
             symbols.symbol(*symbols.sources[symbol])
-    symbols.translate_reached()
+    dispatch.translate_reached(symbols)
 
     def position(symbol: Symbol) -> tuple[int, bool, str, int]:
         where = symbol.location or _OPTION

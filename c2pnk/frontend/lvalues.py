@@ -9,21 +9,21 @@ from c2pnk.frontend import (
     calls,
     conditions,
     copies,
-    expressions,
     initialisers,
     int128,
     places,
-    statements,
+    variadic,
 )
-from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
+from c2pnk.frontend.operands import pair
 from c2pnk.frontend.places import Memory, Place
+from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build
 from c2pnk.ir.nodes import Expr, Var
 from c2pnk.ir.symbols import Function, Object
 from c2pnk.ir.types import (
     Array,
-    Field,
     Int,
     Int128,
     Opaque,
@@ -32,29 +32,13 @@ from c2pnk.ir.types import (
     Type,
     is_aggregate,
     is_scalar,
+    path_to,
 )
 
 
-def scratch(cx: Context, node: Node, name: str, type_: Type | None = None) -> Memory:
-    return places.whole(cx.scratch(name, type_ or cx.type_of(node), node), node.location)
-
-
-def snapshot(cx: Context, node: Node, source: Memory, name: str = "copy") -> Memory:
-    target = scratch(cx, node, name, source.type)
-    copies.copy(cx, target, source)
-    return target
-
-
-def memory(cx: Context, node: Node) -> Memory:
-    found = place(cx, node)
-    if isinstance(found, Var):
-        raise Unsupported(node, "the address of a value that has none")
-    return found
-
-
 def place(cx: Context, node: Node) -> Place:
-    """Where an lvalue is, or where the value of an aggregate expression has been put."""
-    if (inner := expressions.stands_for(cx, node)) is not None:
+
+    if (inner := node.stands_for) is not None:
         return place(cx, inner)
     qualified = cx.types.of(node)
     match node.kind:
@@ -72,7 +56,7 @@ def place(cx: Context, node: Node) -> Place:
         case Kind.SUBSCRIPT:
             result = _element(cx, node)
         case Kind.UNARY if node.operator == "*":
-            result = _pointee(cx, node, expressions.value(cx, node.children[0]), node.children[0])
+            result = _pointee(cx, node, cx.value(node.children[0]), node.children[0])
         case _:
             return _temporary(cx, node, qualified.type)
     if qualified.volatile or qualified.atomic:
@@ -93,21 +77,21 @@ def _pointee(cx: Context, node: Node, address: Expr, pointer: Node) -> Memory:
 
 
 def _hint(cx: Context, node: Node) -> str:
-    node = expressions.bare(cx, node)
+    node = node.bare
     return f"{node.spelling}_value" if node.kind in (Kind.NAME, Kind.MEMBER) else "value"
 
 
 def _element(cx: Context, node: Node) -> Memory:
     first, second = node.children
-    left, right = expressions.pair(cx, first, second) if not _is_array(cx, first) else (None, None)
+    left, right = pair(cx, first, second) if not _is_array(cx, first) else (None, None)
     if left is not None and right is not None:
         if not isinstance(cx.type_of(first), Pointer):
             first, left, right = second, right, left
-        element = expressions.element_of(node, cx.type_of(first))
+        element = arithmetic.element_of(node, cx.type_of(first))
         return _pointee(cx, node, arithmetic.step("+", left, right, element), first)
     # An array in a packed struct is less aligned than a pointer to its element would be.
-    array, element = memory(cx, expressions.bare(cx, first)), expressions.element_of(node, cx.type_of(first))
-    later, index = cx.apart(lambda: expressions.value(cx, second))
+    array, element = cx.memory(first.bare), arithmetic.element_of(node, cx.type_of(first))
+    later, index = cx.apart(lambda: cx.value(second))
     base = cx.before(array.address, later)
     cx.emit(*later)
     fixed = build.value_of(index)
@@ -117,17 +101,7 @@ def _element(cx: Context, node: Node) -> Memory:
 
 
 def _is_array(cx: Context, node: Node) -> bool:
-    return isinstance(cx.type_of(expressions.bare(cx, node)), Array)
-
-
-def path_to(record: Record, name: str) -> list[tuple[Record, Field]]:
-    """The way to a member, through any anonymous structs and unions; empty if there is none."""
-    for member in record.fields:
-        if member.name == name:
-            return [(record, member)]
-        if not member.name and isinstance(member.type, Record) and (rest := path_to(member.type, name)):
-            return [(record, member), *rest]
-    return []
+    return isinstance(cx.type_of(node.bare), Array)
 
 
 def _member(cx: Context, node: Node) -> Memory:
@@ -139,9 +113,9 @@ def _member(cx: Context, node: Node) -> Memory:
         pointee = cx.types.qualified(operand.clang_type.get_canonical().get_pointee())
         written = operand.clang_type.get_pointee()
         align = min(pointee.align, cx.types.qualified(written).align) if written.spelling else pointee.align
-        base = Memory(expressions.value(cx, operand), type_.pointee, align, node.location, volatile=pointee.volatile)
+        base = Memory(cx.value(operand), type_.pointee, align, node.location, volatile=pointee.volatile)
     else:
-        base = replace(memory(cx, operand), location=node.location)
+        base = replace(cx.memory(operand), location=node.location)
     path = path_to(base.type, node.spelling) if isinstance(base.type, Record) else []
     if not path or (path[-1][1].bit_width and not isinstance(path[-1][1].type, Int)):
         raise Unsupported(node, "a member of this kind")
@@ -154,28 +128,28 @@ def _temporary(cx: Context, node: Node, type_: Type) -> Memory:
     kind = node.kind
     operator = node.operator if kind in (Kind.UNARY, Kind.BINARY) else ""
     if (kind == Kind.CAST or node.is_implicit) and cx.type_of(node.operands[-1]) == type_:
-        return memory(cx, node.operands[-1])
+        return cx.memory(node.operands[-1])
     if kind == Kind.CAST and isinstance(type_, Record) and is_scalar(cx.type_of(node.operands[-1])):
-        result = scratch(cx, node, "union")  # GNU's cast to a union that has a member of the operand's type
-        places.write(cx, result.part(0, cx.type_of(node.operands[-1])), expressions.value(cx, node.operands[-1]))
+        result = copies.scratch(cx, node, "union")  # GNU's cast to a union that has a member of the operand's type
+        places.write(cx, result.part(0, cx.type_of(node.operands[-1])), cx.value(node.operands[-1]))
         return result
     if operator == ",":
-        expressions.effect(cx, node.children[0])
-        return memory(cx, node.children[1])
+        cx.effect(node.children[0])
+        return cx.memory(node.children[1])
     if operator == "=":
         return assignments.assign_aggregate(cx, node)
     if kind == Kind.STATEMENT_EXPRESSION:
-        return snapshot(cx, node, memory(cx, statements.all_but_value(cx, node)))
+        return copies.snapshot(cx, node, cx.memory(cx.all_but_value(node)))
     if kind == Kind.CALL and is_aggregate(type_):
-        result = scratch(cx, node, "result")
+        result = copies.scratch(cx, node, "result")
         calls.call(cx, node, into=result.address)
         return result
     if kind == Kind.CONDITIONAL:
         return conditions.choose_aggregate(cx, node)
     if kind == Kind.UNEXPOSED and not node.is_implicit and node.first_token == "__builtin_va_arg":
-        return calls.next_argument(cx, node)
+        return variadic.next_argument(cx, node)
     if kind == Kind.UNEXPOSED and len(node.children) == 1 and node.children[0].kind == Kind.STRING:
-        return memory(cx, node.children[0])  # __func__
+        return cx.memory(node.children[0])  # __func__
     if isinstance(type_, Int128):
         return int128.compute(cx, node, type_)
     raise Unsupported(node, type_.what if isinstance(type_, Opaque) else "an aggregate expression of this kind")

@@ -7,16 +7,15 @@ from c2pnk.frontend import (
     assembly,
     conditions,
     copies,
-    expressions,
     initialisers,
-    lvalues,
     marks,
     places,
     switch,
 )
-from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.types import VARIABLE_LENGTH, decayed, name_anonymous, varies
+from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Block, Body, Exit, Goto, If, Label, Loop, Mark, Note, Return, Var
 from c2pnk.ir.symbols import Object
@@ -28,7 +27,7 @@ _HARMLESS_ATTRIBUTES = {"unused", "maybe_unused", "aligned", "annotate", "deprec
 
 def statement(cx: Context, node: Node) -> None:
     if node.is_expression:
-        expressions.effect(cx, node)
+        cx.effect(node)
         return
     children = node.children
     match node.kind:
@@ -45,13 +44,13 @@ def statement(cx: Context, node: Node) -> None:
             _loop(cx, children[1], None, children[0], test_first=False)
         case Kind.FOR if (clauses := node.for_clauses()) is not None:
             if clauses[0] is not None:
-                statement(cx, clauses[0])
+                cx.statement(clauses[0])
             _loop(cx, clauses[1], clauses[2], children[-1])
         case Kind.SWITCH if len(children) == 2:
             switch.translate(cx, node)
         case Kind.LABEL | Kind.CASE | Kind.DEFAULT:
             cx.emit(Mark(cx.label(node)))
-            statement(cx, children[-1])
+            cx.statement(children[-1])
         case Kind.GOTO:
             cx.emit(Goto(cx.label(children[0].referenced)))
         case Kind.BREAK if not children:
@@ -64,7 +63,7 @@ def statement(cx: Context, node: Node) -> None:
             assembly.statement(cx, node)
         case Kind.ATTRIBUTED:
             cx.emit(*(Note(text, is_spec=True) for text in cx.specs.get(node.identity, ())))
-            statement(cx, children[-1])
+            cx.statement(children[-1])
         case Kind.EMPTY:
             pass
         case Kind.COMPUTED_GOTO:
@@ -85,26 +84,16 @@ def _compound(cx: Context, node: Node, children: list[Node]) -> None:
                     cx.out.insert(previous if trailing else len(cx.out), Note(text))
                 position, previous = stop, len(cx.out)
         if child is not None:
-            statement(cx, child)
-
-
-def all_but_value(cx: Context, node: Node) -> Node:
-    """Translate a statement expression up to its last expression, and give that."""
-    *before, last = node.children[0].children or [node]
-    for child in before:
-        statement(cx, child)
-    if last is node or not last.is_expression:
-        raise Unsupported(node, "a statement expression that does not end in a plain expression")
-    return last
+            cx.statement(child)
 
 
 def _if(cx: Context, condition: Node, then: Node, otherwise: Node | None = None) -> None:
     if otherwise is not None:
         test = conditions.test(cx, condition)
-        cx.emit(If(test, cx.body(lambda: statement(cx, then)), cx.body(lambda: statement(cx, otherwise))))
+        cx.emit(If(test, cx.body(lambda: cx.statement(then)), cx.body(lambda: cx.statement(otherwise))))
         return
     steps = conditions.conjuncts(cx, condition)
-    body = cx.body(lambda: statement(cx, then))
+    body = cx.body(lambda: cx.statement(then))
     for before, test in reversed(steps):
         body = (*before, If(test, body))
     cx.emit(*body)
@@ -123,13 +112,13 @@ def _loop(cx: Context, condition: Node | None, step: Node | None, inside: Node, 
         )
     cx.breaks.append(loop)
     cx.continues.append(again)
-    body = cx.body(lambda: statement(cx, inside))
+    body = cx.body(lambda: cx.statement(inside))
     cx.breaks.pop()
     cx.continues.pop()
     if walk.count_exits(body, again):
         body = (Block(again, body),)
     if step is not None:
-        body += cx.body(lambda: expressions.effect(cx, step))
+        body += cx.body(lambda: cx.effect(step))
     if not test_first and guard == (Exit(loop),):
         cx.emit(*((Block(loop, body),) if walk.count_exits(body, loop) else body))  # do { ... } while (0)
     else:
@@ -143,13 +132,13 @@ def _return(cx: Context, node: Node) -> None:
         cx.emit(Return(build.ZERO if is_scalar(type_) else None))
     elif cx.result_pointer is not None:
         target = places.Memory(cx.result_pointer, type_, 8, node.location)
-        copies.copy(cx, target, lvalues.memory(cx, node.children[0]))
+        copies.copy(cx, target, cx.memory(node.children[0]))
         cx.emit(Return())
     elif isinstance(type_, Void):
-        expressions.effect(cx, node.children[0])
+        cx.effect(node.children[0])
         cx.emit(Return())
     else:
-        cx.emit(Return(expressions.converted(cx, node.children[0], type_)))
+        cx.emit(Return(cx.value(node.children[0], type_)))
 
 
 def _declaration(cx: Context, node: Node) -> None:
@@ -158,7 +147,10 @@ def _declaration(cx: Context, node: Node) -> None:
     if node.kind != Kind.VARIABLE or node.cursor.storage_class.name == "EXTERN":
         return
     if node.cursor.storage_class.name == "STATIC":
-        cx.symbols.static_local(cx, node)
+        assert cx.function is not None
+        item = cx.locals[node.identity] = cx.symbols.static_local(cx.unit, cx.function, node)
+        if (source := node.initialiser) is not None:
+            initialisers.initialise_static(cx, item, source)
         return
     for annotation in marks.annotations(node):
         if annotation.kind == "spec":
@@ -175,7 +167,7 @@ def _declaration(cx: Context, node: Node) -> None:
     while source is not None and source.kind == Kind.INITIALISER_LIST:
         source = next(iter(source.operands), None)
     since = len(cx.out)
-    cx.assign(local, build.ZERO if source is None else expressions.converted(cx, source, cx.type_of(node)), since)
+    cx.assign(local, build.ZERO if source is None else cx.value(source, cx.type_of(node)), since)
 
 
 def declare(cx: Context, node: Node) -> Var | Object:

@@ -1,8 +1,9 @@
 """`switch`, as tests that jump to labels. A case that nothing falls into or out of is put right under its test."""
 
-from c2pnk.frontend import expressions, lvalues, places, statements
-from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend import arithmetic, copies, places
+from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
+from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Binary, Block, Body, Const, Exit, Expr, Goto, If, Label, Mark, Note, Stmt, Var
 from c2pnk.ir.types import LONG, WORD, Int128, Type, as_int
@@ -15,9 +16,9 @@ def _cases(node: Node) -> list[Node]:
 
 def _matches(cx: Context, case: Node, subject: Expr, type_: Type) -> Expr:
     def bound(node: Node) -> Const:
-        named = expressions.bare(cx, node)
+        named = node.bare
         source = named if isinstance(cx.type_of(node), Int128) else node
-        number = build.wrapped(expressions.constant_bits(source), as_int(cx.type_of(source)))
+        number = build.wrapped(arithmetic.constant_bits(source), as_int(cx.type_of(source)))
         name = named.spelling if named.kind == Kind.NAME else cx.unit.constant_name(named)
         return Const(build.wrapped(number, as_int(type_)), name if named.kind != Kind.BINARY else "")
 
@@ -35,12 +36,12 @@ def _matches(cx: Context, case: Node, subject: Expr, type_: Type) -> Expr:
 def _narrowed(cx: Context, selector: Node, cases: list[Node]) -> tuple[Expr, Expr]:
     """A 128-bit selector as one word, and whether that word is its whole value."""
     for case in (case for case in cases if case.kind == Kind.CASE):
-        label = expressions.bare(cx, case.children[0])
+        label = case.children[0].bare
         type_ = cx.type_of(label)
-        too_large = isinstance(type_, Int128) or (type_ == WORD and build.signed(expressions.constant_bits(label)) < 0)
+        too_large = isinstance(type_, Int128) or (type_ == WORD and build.signed(arithmetic.constant_bits(label)) < 0)
         if too_large or len(case.children) > 2:
             raise Unsupported(case, "a case of a 128-bit switch that is not one small number")
-    wide = lvalues.snapshot(cx, selector, lvalues.memory(cx, selector), "selector")
+    wide = copies.snapshot(cx, selector, cx.memory(selector), "selector")
     low, high = (cx.keep(places.read(cx, wide.part(offset, LONG)), "selector", LONG) for offset in (0, 8))
     return low, build.binary("==", high, build.binary(">>", low, Const(63)))
 
@@ -53,12 +54,12 @@ def translate(cx: Context, node: Node) -> None:
         subject, in_range = _narrowed(cx, selector, _cases(inside))
         type_ = LONG
     else:
-        subject = expressions.value(cx, selector)
+        subject = cx.value(selector)
     if not isinstance(subject, Var | Const):
         subject = cx.keep(subject, "selector", type_)
     end = Label("switch")
     cx.breaks.append(end)
-    body = cx.body(lambda: statements.statement(cx, inside))
+    body = cx.body(lambda: cx.statement(inside))
     cx.breaks.pop()
     tests = {cx.label(c): _matches(cx, c, subject, type_) if c.kind == Kind.CASE else None for c in _cases(inside)}
 

@@ -1,22 +1,22 @@
-"""The component's functions and globals: linking them across files, and translating those that are reached."""
+"""The component's functions and globals: linking them across files, and finding those that are reached."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from clang.cindex import TLSKind
 
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import Diagnostic
 from c2pnk.base.resources import RULES
-from c2pnk.frontend import alignment, functions, initialisers, literals, marks
-from c2pnk.frontend.context import Context, Unsupported
+from c2pnk.frontend import alignment, literals, marks
 from c2pnk.frontend.flags import Flags
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.types import Types, file_scope_spelling, has_own_convention, is_va_list, name_anonymous
 from c2pnk.frontend.unit import Unit, comment_text
+from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Address, Binary, Bulk, Origin, Wrap
-from c2pnk.ir.symbols import Definition, Function, Object, Symbol, working_on
+from c2pnk.ir.symbols import Definition, Function, Object, Symbol
 from c2pnk.ir.types import Array, Code, Promise, Type
 from c2pnk.request.annotation_file import Annotation, Annotations
 
@@ -59,7 +59,7 @@ def _names_a_local_type(declaration: Node) -> bool:
     return any(type_.is_local for type_ in types)
 
 
-def _lends_a_static(definition: Definition) -> bool:
+def lends_a_static(definition: Definition) -> bool:
     """Whether the address of a static local is used for more than reading there."""
     pending = [e for s in walk.statements(definition.body) if not isinstance(s, Bulk) for e in walk.operands(s)]
     for expr in pending:
@@ -116,7 +116,7 @@ class Symbols:
         if (data, type_) not in self._strings:
             words = re.findall(r"[A-Za-z][A-Za-z0-9]+", re.sub(r"%\w+|\\.", " ", node.spelling))[:3]
             item = Object("_".join(["text", *words])[:36], type_, len(data), kind="string", constant=True)
-            item.location, item.comment, item.initial = node.location, node.spelling, initialisers.words_of(data)
+            item.location, item.comment, item.initial = node.location, node.spelling, literals.words_of(data)
             self._strings[data, type_] = item
         return self._strings[data, type_]
 
@@ -214,18 +214,15 @@ class Symbols:
         self.all.append(item)
         return item
 
-    def static_local(self, cx: Context, node: Node) -> None:
-        assert cx.function is not None
-        item = self._object(cx.unit, node, marks.attribute_names(node) - {"used"})
+    def static_local(self, unit: Unit, function: Function, node: Node) -> Object:
+        item = self._object(unit, node, marks.attribute_names(node) - {"used"})
         if item.must_be_in_c:
             raise Unsupported(node, f"a static local that C must define, as {item.must_be_in_c}")
         item.kind, item.spelling = "static", ""
-        self._annotate(item, [node], f"{cx.function.name}.{item.name}")
-        item.name = f"{cx.function.name}_{item.name}"
-        cx.locals[node.identity] = item
-        cx.function.has_statics = cx.function.has_statics or not item.constant
-        if (source := node.initialiser) is not None:
-            initialisers.initialise_static(cx, item, source)
+        self._annotate(item, [node], f"{function.name}.{item.name}")
+        item.name = f"{function.name}_{item.name}"
+        function.has_statics = function.has_statics or not item.constant
+        return item
 
     def _annotate(self, symbol: Symbol, nodes: Iterable[Node], name: str) -> None:
         table = self.annotations["functions" if isinstance(symbol, Function) else "globals"]
@@ -250,29 +247,14 @@ class Symbols:
                     what = "a function" if isinstance(symbol, Function) else "a variable"
                     self.types[self.units[0]].misplaced.append((annotation, what))
 
-    def translate_reached(self) -> None:
+    def each_reached(self) -> Iterator[tuple[Symbol, Unit, Node]]:
+        """Each definition that is needed, including those that translating the earlier ones shows to be."""
         while self._pending:
             symbol = self._pending.pop()
             unit, node = self.sources[symbol]
-            if not is_definition(node):
-                continue
-            symbol.mentions = self.mentioned_in(unit, node)
-            cx = Context(self, unit, self.types[unit], symbol if isinstance(symbol, Function) else None)
-            try:
-                with working_on(symbol):
-                    if isinstance(symbol, Function) and symbol.defined:
-                        self.definitions[symbol] = functions.define(cx, node)
-                        # A copy of a constant has the same value, but not the same address.
-                        symbol.has_statics = symbol.has_statics or _lends_a_static(self.definitions[symbol])
-                    elif isinstance(symbol, Object) and (source := node.initialiser) is not None:
-                        initialisers.initialise_static(cx, symbol, source)
-            except Unsupported as failure:
-                if isinstance(symbol, Object):
-                    symbol.must_be_in_c = symbol.must_be_in_c or f"its initialiser uses {failure.what}"
-                else:
-                    text = f"it uses {failure.what}"
-                    symbol.failure = Diagnostic("warning", failure.code, text, failure.location)
-                    symbol.has_statics = False
+            if is_definition(node):
+                symbol.mentions = self.mentioned_in(unit, node)
+                yield symbol, unit, node
 
     def mentioned_in(self, unit: Unit, node: Node) -> list[Symbol]:
         """The functions and globals that a declaration's C text needs."""

@@ -32,9 +32,9 @@ class Access:
     aligned: bool = True  # C's rules promise that the address is a multiple of the size
     name: str = field(default="", compare=False)  # a name for a variable that holds the value
     location: Location | None = field(default=None, compare=False)
-    promises: tuple[Promise, ...] = field(default=(), compare=False)
-    targets: frozenset[Target] = field(default=frozenset(), compare=False)  # set by the points-to analysis
-    holds: Int | None = field(default=None, compare=False)  # the type of a value widened to fill its word
+    promises: tuple[Promise, ...] = ()
+    targets: frozenset[Target] = frozenset()  # set by the points-to analysis
+    holds: Int | None = None  # the type of a value widened to fill its word
 
 
 @frozen
@@ -113,6 +113,7 @@ class Label:
 class Assign:
     var: Var
     value: Expr
+    location: Location | None = field(default=None, compare=False)
 
 
 @frozen
@@ -122,6 +123,7 @@ class Read:
     var: Var
     address: Expr
     access: Access
+    location: Location | None = field(default=None, compare=False)
 
 
 @frozen
@@ -129,6 +131,7 @@ class Store:
     address: Expr
     value: Expr
     access: Access
+    location: Location | None = field(default=None, compare=False)
 
 
 @frozen
@@ -152,6 +155,7 @@ class Call:
     result: Var | None
     callee: Function
     arguments: tuple[Expr, ...]
+    location: Location | None = field(default=None, compare=False)
 
 
 @frozen
@@ -185,11 +189,14 @@ class Routine:
     name: str
     arguments: tuple[Expr, ...]
     pure: bool = False
+    location: Location | None = field(default=None, compare=False)
 
 
 @frozen
 class Barrier:
     """Binds only the compiler: no access to C memory may move across it."""
+
+    location: Location | None = field(default=None, compare=False)
 
 
 @frozen
@@ -197,6 +204,7 @@ class If:
     condition: Expr
     then: Body
     otherwise: Body = ()
+    location: Location | None = field(default=None, compare=False)
 
 
 @frozen
@@ -205,27 +213,32 @@ class Loop:
 
     label: Label
     body: Body
+    location: Location | None = field(default=None, compare=False)
 
 
 @frozen
 class Block:
     label: Label
     body: Body
+    location: Location | None = field(default=None, compare=False)
 
 
 @frozen
 class Exit:
     label: Label
+    location: Location | None = field(default=None, compare=False)
 
 
 @frozen
 class Continue:
     label: Label
+    location: Location | None = field(default=None, compare=False)
 
 
 @frozen
 class Return:
     value: Expr | None = None
+    location: Location | None = field(default=None, compare=False)
 
 
 @frozen
@@ -233,11 +246,13 @@ class Goto:
     """An unstructured jump to a `Mark`. Only the front end makes them, and `lower/goto.py` removes them."""
 
     label: Label
+    location: Location | None = field(default=None, compare=False)
 
 
 @frozen
 class Mark:
     label: Label
+    location: Location | None = field(default=None, compare=False)
 
 
 @frozen
@@ -246,6 +261,7 @@ class Note:
 
     text: str
     is_spec: bool = False
+    location: Location | None = field(default=None, compare=False)
 
 
 Stmt: TypeAlias = (

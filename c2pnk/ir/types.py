@@ -189,3 +189,13 @@ def scalar_at(type_: Type, offset: int) -> Type | None:
             inside = (m for m in type_.fields if m.bit_width is None and 0 <= offset - m.offset < m.type.size)
             return next((scalar_at(member.type, offset - member.offset) for member in inside), None)
     return type_ if is_scalar(type_) and not offset else None
+
+
+def path_to(record: Record, name: str) -> list[tuple[Record, Field]]:
+    """The way to a member, through any anonymous structs and unions; empty if there is none."""
+    for member in record.fields:
+        if member.name == name:
+            return [(record, member)]
+        if not member.name and isinstance(member.type, Record) and (rest := path_to(member.type, name)):
+            return [(record, member), *rest]
+    return []

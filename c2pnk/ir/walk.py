@@ -8,6 +8,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
+from c2pnk.base.diagnostics import Location
 from c2pnk.ir import build
 from c2pnk.ir.nodes import (
     Address,
@@ -152,24 +153,24 @@ def operands(stmt: Stmt) -> tuple[Expr, ...]:
 
 def map_operands(stmt: Stmt, change: ExprMap) -> Stmt:
     if type(stmt) is Assign:
-        return Assign(stmt.var, change(stmt.value))
+        return Assign(stmt.var, change(stmt.value), stmt.location)
     if type(stmt) is If:
-        return If(change(stmt.condition), stmt.then, stmt.otherwise)
+        return If(change(stmt.condition), stmt.then, stmt.otherwise, stmt.location)
     if type(stmt) is Store:
-        return Store(change(stmt.address), change(stmt.value), stmt.access)
+        return Store(change(stmt.address), change(stmt.value), stmt.access, stmt.location)
     if type(stmt) in _WITHOUT_OPERANDS:
         return stmt
     match stmt:
         case Read():
-            return Read(stmt.var, change(stmt.address), stmt.access)
+            return Read(stmt.var, change(stmt.address), stmt.access, stmt.location)
         case Foreign():
             return Foreign(stmt.results, stmt.wrapper, tuple(map(change, stmt.arguments)), stmt.location, stmt.buffer)
         case Call():
-            return Call(stmt.result, stmt.callee, tuple(map(change, stmt.arguments)))
+            return Call(stmt.result, stmt.callee, tuple(map(change, stmt.arguments)), stmt.location)
         case Bulk() | Routine():
             return replace(stmt, arguments=tuple(map(change, stmt.arguments)))
         case Return() if stmt.value is not None:
-            return Return(change(stmt.value))
+            return Return(change(stmt.value), stmt.location)
         case Invoke():
             callee = stmt.callee if isinstance(stmt.callee, Function) else change(stmt.callee)
             into = None if stmt.into is None else change(stmt.into)
@@ -191,9 +192,9 @@ def results(stmt: Stmt) -> tuple[Var, ...]:
 def map_results(stmt: Stmt, change: Callable[[Var], Var]) -> Stmt:
     match stmt:
         case Assign():
-            return Assign(change(stmt.var), stmt.value)
+            return Assign(change(stmt.var), stmt.value, stmt.location)
         case Read():
-            return Read(change(stmt.var), stmt.address, stmt.access)
+            return Read(change(stmt.var), stmt.address, stmt.access, stmt.location)
         case Invoke() | Call() | Bulk() | Routine() if stmt.result is not None:
             return replace(stmt, result=change(stmt.result))
         case Foreign():
@@ -209,9 +210,9 @@ def bodies(stmt: Stmt) -> tuple[Body, ...]:
 
 def map_bodies(stmt: Stmt, change: Callable[[Body], Body]) -> Stmt:
     if type(stmt) is If:
-        return If(stmt.condition, change(stmt.then), change(stmt.otherwise))
+        return If(stmt.condition, change(stmt.then), change(stmt.otherwise), stmt.location)
     if type(stmt) is Loop or type(stmt) is Block:
-        return type(stmt)(stmt.label, change(stmt.body))
+        return type(stmt)(stmt.label, change(stmt.body), stmt.location)
     return stmt
 
 
@@ -264,11 +265,21 @@ def expand(body: Body, change: Callable[[Stmt], Iterable[Stmt]]) -> Body:
     found: list[Stmt] = []
     for stmt in body:
         if type(stmt) is If:
-            stmt = If(stmt.condition, expand(stmt.then, change), stmt.otherwise and expand(stmt.otherwise, change))
+            otherwise = stmt.otherwise and expand(stmt.otherwise, change)
+            stmt = If(stmt.condition, expand(stmt.then, change), otherwise, stmt.location)
         elif type(stmt) is Loop or type(stmt) is Block:
-            stmt = type(stmt)(stmt.label, expand(stmt.body, change))
+            stmt = type(stmt)(stmt.label, expand(stmt.body, change), stmt.location)
         found += change(stmt)
     return tuple(found)
+
+
+def locate(body: Iterable[Stmt], location: Location) -> None:
+    """Give a place in the C to new statements. It is the one thing that is ever added to a finished node."""
+    for stmt in body:
+        if stmt.location is None:
+            object.__setattr__(stmt, "location", location)
+            for inner in bodies(stmt):
+                locate(inner, location)
 
 
 def map_expressions(body: Body, change: ExprMap) -> Body:

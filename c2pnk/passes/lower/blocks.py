@@ -30,9 +30,9 @@ def unnest(body: Body) -> Body:
         if not isinstance(stmt, If) or not stmt.otherwise:
             return (stmt,)
         if not walk.falls_through(stmt.then):
-            return (If(stmt.condition, stmt.then), *stmt.otherwise)
+            return (If(stmt.condition, stmt.then, (), stmt.location), *stmt.otherwise)
         if not walk.falls_through(stmt.otherwise):
-            return (If(build.negate(stmt.condition), stmt.otherwise), *stmt.then)
+            return (If(build.negate(stmt.condition), stmt.otherwise, (), stmt.location), *stmt.then)
         return (stmt,)
 
     return walk.expand(body, statement)
@@ -55,12 +55,12 @@ def _statement(stmt: Stmt, follows: Body | None) -> Body:
             known = build.value_of(stmt.condition)
             if known is not None:
                 return tidy(stmt.then if known else stmt.otherwise)
-            return _branch(If(stmt.condition, tidy(stmt.then, ending), tidy(stmt.otherwise, ending)))
+            return _branch(If(stmt.condition, tidy(stmt.then, ending), tidy(stmt.otherwise, ending), stmt.location))
         case Loop():
             again = Continue(stmt.label)
             body = tidy(stmt.body, again)
             if walk.falls_through(body) or again in (s for s in walk.statements(body) if isinstance(s, Continue)):
-                return (Loop(stmt.label, body),)
+                return (Loop(stmt.label, body, stmt.location),)
             return _block(stmt.label, tidy(body, Exit(stmt.label)), follows)
         case Block():
             return _block(stmt.label, tidy(stmt.body, Exit(stmt.label)), follows)
@@ -71,7 +71,7 @@ def _branch(stmt: If) -> Body:
     then, otherwise = walk.without_notes(stmt.then), walk.without_notes(stmt.otherwise)
     if not then and not otherwise:
         return tuple(note for note in stmt.then + stmt.otherwise if isinstance(note, Note) and note.is_spec)
-    return (stmt if then else If(build.negate(stmt.condition), stmt.otherwise, stmt.then),)
+    return (stmt if then else If(build.negate(stmt.condition), stmt.otherwise, stmt.then, stmt.location),)
 
 
 def _block(label: Label, body: Body, follows: Body | None) -> Body:

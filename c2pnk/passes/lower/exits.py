@@ -36,11 +36,11 @@ def _loop(stmt: Loop | Block, enclosing: Label | None, flags: dict[Stmt, Var]) -
                 found += (leave,) if flag is known else (Assign(flag, build.ONE), leave)
             elif isinstance(one, If):
                 tested = one.condition if isinstance(one.condition, Var) else None
-                found.append(If(one.condition, redirect(one.then, tested), redirect(one.otherwise)))
+                found.append(If(one.condition, redirect(one.then, tested), redirect(one.otherwise), one.location))
             else:
                 found.append(one)
         return tuple(found)
 
-    loop = Loop(stmt.label, redirect(_body(body, stmt.label, flags)))
+    loop = Loop(stmt.label, redirect(_body(body, stmt.label, flags)), stmt.location)
     cleared = [Assign(flag, build.ZERO) for jump, flag in crossing.items() if jump.label is enclosing]
     return (*cleared, loop, *(If(flag, (jump,)) for jump, flag in crossing.items()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from c2pnk.analysis import ranges
@@ -128,18 +128,18 @@ class Forward:
                 self.assume(stmt.condition, facts)
                 self.assume(build.negate(stmt.condition), other)
                 (then, first), (otherwise, second) = self.body(stmt.then, facts), self.body(stmt.otherwise, other)
-                return (If(stmt.condition, then, otherwise),), join(first, second)
+                return (If(stmt.condition, then, otherwise, stmt.location),), join(first, second)
             case Loop():
                 self.enter(stmt, facts)
                 inside, _ = self.body(stmt.body, facts)
-                return (Loop(stmt.label, inside),), self._leaving.pop(stmt.label, None)
+                return (Loop(stmt.label, inside, stmt.location),), self._leaving.pop(stmt.label, None)
             case Block():
                 inside, end = self.body(stmt.body, facts)
                 return (Block(stmt.label, inside),), join(end, self._leaving.pop(stmt.label, None))
             case Exit():
                 self._leaving[stmt.label] = join(facts, self._leaving.get(stmt.label))
             case Store() if stmt.access.size < 8:
-                stmt = Store(stmt.address, algebra.demand(stmt.value, (1 << stmt.access.size * 8) - 1), stmt.access)
+                stmt = replace(stmt, value=algebra.demand(stmt.value, (1 << stmt.access.size * 8) - 1))
         return ((stmt,), None) if isinstance(stmt, walk.JUMPS) else (self.after(stmt, facts), facts)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from c2pnk.analysis.call_graph import CallGraph
 from c2pnk.analysis.homes import Homes
 from c2pnk.analysis.phases import init_stub, run_before_events
-from c2pnk.analysis.places import overlap
+from c2pnk.analysis.strides import overlap
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import Location
 from c2pnk.ir import walk

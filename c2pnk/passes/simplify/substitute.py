@@ -32,7 +32,7 @@ class _Substitution:
         for index, stmt in enumerate(current):
             if isinstance(stmt, If):
                 then, otherwise = (self.body(arm, arms.get((index, n), ())) for n, arm in enumerate(walk.bodies(stmt)))
-                done.append(If(stmt.condition, then, otherwise))
+                done.append(If(stmt.condition, then, otherwise, stmt.location))
             elif walk.bodies(stmt):
                 done.append(walk.map_bodies(stmt, lambda inner: self.body(inner, ())))
             elif not self._move(index, max(index + 1, len(sunk)), original, current, arms):
