@@ -58,5 +58,9 @@ def _insert(body: Body, outer: Path, wanted: dict[Path, list[Var]]) -> Body:
             at -= 1
         done[at:at] = [Assign(var, build.ZERO) for var in wanted.get((*outer, index), ())]
         arms = [_insert(nested, (*outer, index, arm), wanted) for arm, nested in enumerate(walk.bodies(stmt))]
-        done.append(If(stmt.condition, *arms) if isinstance(stmt, If) else walk.map_bodies(stmt, lambda _: arms[0]))  # noqa: B023
+        done.append(
+            If(stmt.condition, arms[0], arms[1], stmt.location)
+            if isinstance(stmt, If)
+            else walk.map_bodies(stmt, lambda _: arms[0])
+        )  # noqa: B023
     return tuple(done)

@@ -139,4 +139,4 @@ def _retarget(stmt: Stmt, old: Var, new: Var) -> Stmt | None:
         if last is None:
             return None
         arms.append((*arm[:-1], last))
-    return If(stmt.condition, *arms)
+    return If(stmt.condition, arms[0], arms[1], stmt.location)

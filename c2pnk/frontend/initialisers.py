@@ -6,7 +6,7 @@ from bisect import insort
 from dataclasses import dataclass, field, replace
 
 from c2pnk.base.frozen import frozen
-from c2pnk.frontend import arithmetic, calls, copies, expressions, int128, literals, places
+from c2pnk.frontend import arithmetic, calls, copies, int128, literals, places
 from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
@@ -105,7 +105,7 @@ class _Resolver:
 
     def is_string_for(self, part: _Part, node: Node) -> bool:
         is_text = isinstance(part.type, Array) and isinstance(part.type.element, Int)
-        return is_text and expressions.bare(self.cx, node).kind == Kind.STRING
+        return is_text and node.bare.kind == Kind.STRING
 
     def enter(self, level: _Level) -> _Part | None:
         part, type_ = level.current(), level.whole.type

@@ -24,8 +24,10 @@ def _straight_out(body: Body) -> Body:
     """An arm at the end of a function returns there, rather than jumping to a return."""
     match body:
         case (*before, If(test, then, otherwise), Return(None | Const()) as end):
-            arms = (_straight_out((*arm, end)) if walk.falls_through(arm) else arm for arm in (then, otherwise))
-            return (*before, If(test, *arms))
+            then, otherwise = (
+                _straight_out((*arm, end)) if walk.falls_through(arm) else arm for arm in (then, otherwise)
+            )
+            return (*before, If(test, then, otherwise, body[-2].location))
     return body
 
 
