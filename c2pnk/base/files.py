@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import signal
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -26,8 +27,9 @@ def write_files(files: Mapping[Path, str | bytes], inputs: Iterable[Path] = ()) 
             if path.exists() and not path.is_file():  # such as /dev/null, which must not be replaced
                 path.write_bytes(data)
                 continue
-            staged[path] = path.with_name(f".c2pnk-{os.urandom(8).hex()}")
-            _stage(staged[path], data, path)
+            real = Path(os.path.realpath(path))  # a link stays a link
+            staged[real] = real.with_name(f".c2pnk-{os.urandom(8).hex()}")
+            _stage(staged[real], data, path)
         with _uninterrupted():
             for path in list(staged):
                 staged[path].replace(path)
@@ -47,9 +49,11 @@ def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 
 def _stage(temporary: Path, data: bytes, path: Path) -> None:
     try:
-        if not path.parent.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
+        if not temporary.parent.exists():
+            temporary.parent.mkdir(parents=True, exist_ok=True)
         temporary.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, temporary)
     except OSError as failure:
         raise OSError(failure.errno, failure.strerror, str(path)) from None
 

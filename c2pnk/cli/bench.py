@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from c2pnk.base.diagnostics import Diagnostic
-from c2pnk.base.files import write_files
-from c2pnk.cli import output
+from c2pnk.base.ownership import sealed
+from c2pnk.cli import output, saving
 from c2pnk.cli.backend_options import cake_option
 from c2pnk.cli.microkit_options import sdk_option
 from c2pnk.cli.options import PATH, DashesCommand, reads_c
@@ -43,6 +43,7 @@ _NO_SDK = Diagnostic(
 @click.option("--svg", type=click.Path(dir_okay=False, path_type=Path), help="Write a chart to this file.")
 @sdk_option
 @cake_option
+@saving.force_option
 @output.format_option
 def command(
     request: Request, scenario: Path | None, sddf: Path | None, bare: bool, chosen: tuple[str, ...], functions: bool,
@@ -71,7 +72,9 @@ def command(
     diagnostics = [] if sdk or scenario else [_NO_SDK]
     with tempfile.TemporaryDirectory(prefix="c2pnk-") as scratch:
         for subject in (subject for subject in subjects if not chosen or subject.name in chosen):
-            measured, warnings = bench.measure(subject, backend, (keep or Path(scratch)) / subject.name)
+            measured, warnings = bench.measure(
+                subject, backend, (keep or Path(scratch)) / subject.name, saving.is_forced()
+            )
             measurements += measured
             diagnostics += [warning for warning in warnings if warning.severity != "remark"]
     output.stop_if_fatal(diagnostics)
@@ -79,7 +82,7 @@ def command(
     summed = totals(rows)
     profiles = list(map(profile_of, measurements)) if profile else []
     if svg:
-        write_files({svg: chart(rows)})
+        saving.write({svg: sealed(".svg", chart(rows))})
     parts = [
         *map(_listing, profiles),
         *(map(_breakdown, rows) if functions else ()),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from c2pnk.cli import output
+from c2pnk.cli import output, saving
 from c2pnk.cli.backend_options import backend_options, backend_remarks
 from c2pnk.cli.options import (
     DashesCommand,
@@ -59,12 +59,14 @@ def _annotations(text: str) -> tuple[Glob, Path]:
 @strict_option
 @stack_size_option
 @click.option("-o", "keep", type=click.Path(path_type=Path, resolve_path=True), help="Keep the generated files here.")
+@click.option("--launcher", is_flag=True, help="The command is one compiler or linker, and your build calls c2pnk.")
+@saving.force_option
 @backend_options
 @output.format_option
 def command(
     globs: tuple[Glob, ...], more_globs: tuple[Glob, ...], level: int, levels: tuple[tuple[Glob, int], ...],
     annotations: tuple[tuple[Glob, Path], ...], strict: bool, stack_size: int | None, keep: Path | None,
-    ignored: tuple[str, ...], backend: Backend,
+    ignored: tuple[str, ...], launcher: bool, backend: Backend,
 ) -> None:  # fmt: skip
     """Run your own build, with some sources translated.
 
@@ -74,8 +76,19 @@ def command(
     if not after_dashes():
         raise click.UsageError("give the build command after '--'")
     plan = Plan(
-        Selection((*globs, *more_globs)), backend, level, strict, levels, annotations, stack_size, keep, ignored
+        Selection((*globs, *more_globs)),
+        backend,
+        level,
+        strict,
+        levels,
+        annotations,
+        stack_size,
+        keep,
+        ignored,
+        saving.is_forced(),
     )
+    if launcher:
+        click.get_current_context().exit(_launch(plan))
     result = session.run(plan, after_dashes(), sys.stderr if output.wants_json() else None)
     rows = [
         {**asdict(linked), "program": str(linked.program), "sources": list(map(str, linked.sources))}
@@ -86,6 +99,20 @@ def command(
     ok = not any(diagnostic.severity == "error" for diagnostic in diagnostics)
     output.finish({"ok": ok, "backend": backend.name, "rows": rows}, text, diagnostics)
     click.get_current_context().exit(0 if ok else 1)
+
+
+def _launch(plan: Plan) -> int:
+    """Standard output is the tool's alone, since the build may be reading it."""
+    status, result = session.launch(plan, after_dashes())
+    diagnostics = adjusted([*result.diagnostics, *(backend_remarks(plan.backend) if result.linked else [])])
+    output.show(diagnostics)
+    is_fatal = any(diagnostic.severity == "error" for diagnostic in diagnostics)
+    for linked in result.linked:
+        if is_fatal:
+            linked.program.unlink()  # or the next build would find it up to date
+        else:
+            click.echo(_summary(linked, plan.backend), err=True)
+    return status or int(is_fatal)
 
 
 def _summary(linked: Linked, backend: Backend) -> str:

@@ -23,8 +23,6 @@ from c2pnk.toolchain.component import object_code
 def command(request: Request, path: Path | None, backend: Backend) -> None:
     """Translate and compile to one object that replaces the C's."""
     path = path or Path(f"{request.name}.o")
-    if path.suffix in (".c", ".h"):
-        raise click.BadParameter(f"{path} is a source file; name an object such as {request.name}.o", param_hint="-o")
     translation = translate(request)
     diagnostics = [*translation.diagnostics, *backend_remarks(backend)]
     output.stop_if_fatal(diagnostics)

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import click
 
-from c2pnk.base.files import write_all
-from c2pnk.cli import output
+from c2pnk.cli import output, saving
 from c2pnk.cli.backend_options import backend_options, backend_remarks
 from c2pnk.cli.microkit_options import PORT, config_option, host_address, sdk_option
 from c2pnk.cli.options import PATH, level_option
@@ -46,6 +45,7 @@ def _components(text: str) -> list[str]:
 @config_option("debug")
 @level_option(2)
 @backend_options
+@saving.force_option
 @output.format_option
 def command(
     board: str, directory: Path, chosen: tuple[list[str], ...], ip: IPv4Address, mac: bytes, port: int,
@@ -62,7 +62,7 @@ def command(
         server = images.build(found, identity, translated, level, backend, lambda step: advance(step, 1))
     diagnostics = [*server.diagnostics, *backend_remarks(backend)]
     output.stop_if_fatal(diagnostics)
-    write_all(directory, server.files)
+    saving.write({directory / name: content for name, content in server.files.items()})
     text = (
         f"{directory / 'c.img'}: all in C\n"
         f"{directory / 'pancake.img'}: {', '.join(translated)} in Pancake at -O{level}, built with {backend.name}\n"

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from c2pnk.base.files import write_files
-from c2pnk.cli import output, tables
+from c2pnk.base.ownership import sealed
+from c2pnk.cli import output, saving, tables
 from c2pnk.cli.options import DashesCommand, reads_c
 from c2pnk.emit import heap_map
 from c2pnk.layout import table
@@ -16,13 +16,14 @@ from c2pnk.request import Request
 @click.command(cls=DashesCommand, epilog="Example: c2pnk layout ethernet.c --svg heap.svg")
 @reads_c()
 @click.option("--svg", type=click.Path(dir_okay=False, path_type=Path), help="Also draw the heap in this file.")
+@saving.force_option
 @output.format_option
 def command(request: Request, svg: Path | None) -> None:
     """Show where each object lives, and why. A layout with faults is still shown."""
     lowered = examine(request)
     rows = table.rows(lowered.component, lowered.program, lowered.heap, lowered.homes)
     if svg:
-        write_files({svg: heap_map.picture(request.name, rows)}, lowered.component.files)
+        saving.write({svg: sealed(".svg", heap_map.picture(request.name, rows))}, lowered.component.files)
     ok = not any(found.severity == "error" for found in lowered.diagnostics)
     output.finish({"ok": ok, "rows": [row.as_data() for row in rows]}, _text(rows), lowered.diagnostics)
     if not ok:

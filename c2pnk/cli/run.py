@@ -18,9 +18,10 @@ from c2pnk.toolchain.program import as_program, build_pancake, build_translation
 
 @click.command(cls=DashesCommand, epilog="Examples: c2pnk run -O2 hello.c; c2pnk run hello.pnk host.c")
 @reads_c()
+@click.option("--arg", "arguments", multiple=True, metavar="TEXT", help="Pass this argument to the program.")
 @backend_options
 @output.format_option
-def command(request: Request, backend: Backend) -> None:
+def command(request: Request, arguments: tuple[str, ...], backend: Backend) -> None:
     """Translate a program with main, build it and run it.
 
     FILE.pnk [HOST.c] runs hand-written Pancake, with its foreign functions given in C. For another --target the
@@ -46,7 +47,7 @@ def command(request: Request, backend: Backend) -> None:
         output.stop_if_fatal(diagnostics)
         if not output.wants_json():
             output.show(diagnostics)
-        result = executable.run(capture=output.wants_json())
+        result = executable.run(capture=output.wants_json(), arguments=arguments)
 
     status = result.returncode if result.returncode >= 0 else 128 - result.returncode
     if output.wants_json():

@@ -1,4 +1,4 @@
-"""Writing what was made from a translation, with a dependency file for make if one is wanted."""
+"""Writing a command's files without losing the user's, with a dependency file for make if one is wanted."""
 
 import os
 import re
@@ -7,20 +7,57 @@ from pathlib import Path
 
 import click
 
-from c2pnk.base.files import write_files
+from c2pnk.base.diagnostics import Location, error
+from c2pnk.base.files import refuse_inputs, write_files
+from c2pnk.base.ownership import require_ours
 from c2pnk.cli import output
 from c2pnk.request import Request, Translation
 
-_OPTIONS = "c2pnk.dependencies"
+_OPTIONS = "c2pnk.saving"
 
 
 def _remember(context: click.Context, parameter: click.Parameter, value: object) -> None:
     context.meta.setdefault(_OPTIONS, {})[parameter.name] = value
 
 
+force_option = click.option(
+    "--force", is_flag=True, expose_value=False, callback=_remember,
+    help="Replace files that c2pnk did not write, or that have been edited.",
+)  # fmt: skip
+
+
+def is_forced() -> bool:
+    return bool(click.get_current_context().meta.get(_OPTIONS, {}).get("force"))
+
+
+def write(files: Mapping[Path, str | bytes], inputs: Sequence[Path] = (), records: Mapping[Path, str] = {}) -> None:
+    refuse_inputs(files, inputs)
+    if not is_forced():
+        require_ours(files)
+    write_files({**files, **records})
+
+
+def origin_record(directory: Path, request: Request) -> dict[Path, str]:
+    """A hidden file that says which source the output is of, so that another of the same name cannot replace it.
+
+    The output itself holds no path. No record is needed where it lies beside its source.
+    """
+    source, record = request.inputs()[0].resolve(), directory / f".{request.name}.c2pnk-source"
+    beside = f"{request.name}.c"
+    earlier = directory.resolve() / (os.fsdecode(record.read_bytes()).rstrip("\n") if record.is_file() else beside)
+    is_other = earlier.is_file() and not any(map(earlier.samefile, request.inputs()))
+    if is_other and (pancake := directory / f"{request.name}.pnk").exists() and not is_forced():
+        text = f"this was translated from another source, {os.path.relpath(earlier)}"
+        remedy = "choose another --name or directory for the output, or replace it with --force"
+        raise error("overwrite", text, Location(str(pancake)), remedy)
+    path = os.path.relpath(source, directory.resolve())
+    return {record: f"{path}\n"} if path != beside or record.exists() else {}
+
+
 def dependency_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Add `-MD`, `-MF` and `-MT`, which `save` obeys."""
+    """Add `--force`, `-MD`, `-MF` and `-MT`, which `save` obeys."""
     options = (
+        force_option,
         click.option(
             "-MD", "-MMD", "wanted", is_flag=True, expose_value=False, callback=_remember,
             help="Also write a dependency file for make, beside the output.",
@@ -41,8 +78,9 @@ def dependency_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def save(
-    files: Mapping[Path, str | bytes], request: Request, translation: Translation, compiler_flags: Sequence[str] = ()
-) -> None:
+    files: Mapping[Path, str | bytes], request: Request, translation: Translation, compiler_flags: Sequence[str] = (),
+    records: Mapping[Path, str] = {},
+) -> None:  # fmt: skip
     """Write all of `files` or none, and none if `-Werror` makes a warning fatal.
 
     The dependency file is named after the first. `compiler_flags` may ask for it too, as a makefile's CFLAGS do.
@@ -57,7 +95,7 @@ def save(
             raise click.BadParameter(f"{path} is another of the outputs", param_hint="-MF")
         target = given.get("target") or _value_of("-MT", compiler_flags) or " ".join(map(_for_make, files))
         files = {**files, path: _rule(target, inputs)}
-    write_files(files, inputs)
+    write(files, inputs, records)
 
 
 def _value_of(option: str, flags: Sequence[str]) -> str | None:

@@ -7,7 +7,7 @@ import click
 
 from c2pnk.cli import output
 from c2pnk.cli.options import DashesCommand, after_dashes, reads_c
-from c2pnk.cli.saving import dependency_options, save
+from c2pnk.cli.saving import dependency_options, origin_record, save
 from c2pnk.emit.report import Data
 from c2pnk.pipeline import translate
 from c2pnk.request import Request
@@ -25,7 +25,7 @@ def command(request: Request, directory: Path) -> None:
     """Translate one component to Pancake, a layout header, glue and a report."""
     translation = translate(request)
     files = {directory / name: text for name, text in translation.files().items()}
-    save(files, request, translation, after_dashes())
+    save(files, request, translation, after_dashes(), origin_record(directory, request))
     text = "\n".join([*_summary(translation.report), f"  wrote {', '.join(map(str, files))}"])
     output.finish(
         {"ok": True, "files": list(map(str, files)), "report": translation.report}, text, translation.diagnostics

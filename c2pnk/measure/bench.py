@@ -7,6 +7,7 @@ from pathlib import Path
 from c2pnk.base import resources, rules
 from c2pnk.base.diagnostics import Diagnostic, Location, error
 from c2pnk.base.frozen import frozen
+from c2pnk.base.ownership import require_ours
 from c2pnk.compare.differences import difference_in_work
 from c2pnk.compare.emulator.build import RETURN, Interface, build_c, build_pancake
 from c2pnk.compare.emulator.image import Image
@@ -104,7 +105,9 @@ def network_subjects(template: Request, sddf: Path | None, sdk: Path | None, ann
     return subjects
 
 
-def measure(subject: Subject, cake: Cake, directory: Path) -> tuple[list[Measurement], tuple[Diagnostic, ...]]:
+def measure(
+    subject: Subject, cake: Cake, directory: Path, force: bool = False
+) -> tuple[list[Measurement], tuple[Diagnostic, ...]]:
     """The measurements and the translation's warnings. Everything that is built is left in `directory`."""
     if subject.scenario.bench is None:
         remedy = "add a 'bench' script that moves `burst` packets"
@@ -112,6 +115,8 @@ def measure(subject: Subject, cake: Cake, directory: Path) -> tuple[list[Measure
     if target.from_flags(subject.request.sources[0].flags).architecture != "aarch64":
         raise error("target", "bench counts AArch64 instructions", remedy="add --target aarch64")
     translation = translate(subject.request)
+    if not force:
+        require_ours({directory / "pancake" / name: text for name, text in translation.files().items()})
     compiler = choose_compiler(translation.glue_flags)
     if not compiler.is_clang:
         compiler = choose_compiler(translation.glue_flags, ["clang"])

@@ -7,7 +7,7 @@ together with runtime/stand_in.c, and PNK_CHECKED chooses the checked mode.
 from pathlib import Path
 
 from c2pnk.pancake import calls, tree
-from c2pnk.pancake.check import Program, Provenance
+from c2pnk.pancake.check import MAX_RESULT_WORDS, Program, Provenance
 from c2pnk.pancake.check_expressions import ADD_WITH_CARRY
 from c2pnk.pancake.stand_in_expressions import ExpressionWriter, Words
 
@@ -45,6 +45,7 @@ class _Writer(ExpressionWriter):
         self.inlined = inline.keys() - calls.on_cycles(inline)
         self.foreign: set[str] = set()
         self.exceptions: dict[str, int] = {}
+        self.shape_numbers: dict[tree.Shape, int] = {}
         self.passed_words = 1
         self.current = ""
         self.loops: list[str] = []
@@ -56,9 +57,12 @@ class _Writer(ExpressionWriter):
             [
                 "/* Made by c2pnk's stand-in back end, which is not verified. */",
                 '#include "stand_in.h"',
+                "#ifdef PNK_CHECKED",
                 f"const char *const pnk_files[] = {{{', '.join(map(_c_string, self.files))}}};",
                 f"const struct pnk_note pnk_notes[] = {{{', '.join([*self.notes, '{0, 0}'])}}};",
                 f"const struct pnk_span pnk_open_to_c[] = {{{', '.join([*self.spans, '{0, 0}'])}}};",
+                "#endif",
+                f"static word exception_shapes[{len(self.exceptions) + 1}];",
                 f"const word pnk_global_words = {len(global_words)};",
                 f"static word passed[{self.passed_words}]; /* results, exceptions and a trampoline's arguments */",
                 *(f"static word {word};" for word in global_words),
@@ -202,7 +206,10 @@ class _Writer(ExpressionWriter):
             case tree.Keyword("break" | "continue"):
                 emit(f"goto {self.loops[-1]}_{node.word};")
             case tree.Raise():
-                words = self.value(node.value).words
+                shape, words = self.value(node.value)
+                self._require_one_shape(node, shape)
+                if len(words) > MAX_RESULT_WORDS:
+                    emit(f'pnk_undefined("an exception of over {MAX_RESULT_WORDS} words", {self.site(node)});')
                 self._copy(self._passed(len(words)), words)
                 emit(f"return pnk_raise({self._exception(node.exception)}, {self.site(node)});")
             case tree.HandledCall():
@@ -211,11 +218,19 @@ class _Writer(ExpressionWriter):
     def _exception(self, name: str) -> str:
         return f"PNK_EXCEPTION + {self.exceptions.setdefault(name, len(self.exceptions))}"
 
+    def _require_one_shape(self, node: tree.Raise | tree.HandledCall, shape: tree.Shape) -> None:
+        """The semantics gives each exception one shape, which the text does not declare."""
+        seen = f"exception_shapes[{self._exception(node.exception)} - (PNK_EXCEPTION)]"
+        number = self.shape_numbers.setdefault(shape, len(self.shape_numbers) + 1)
+        stop = f'pnk_undefined("this exception has had another shape", {self.site(node)})'
+        self.lines.append(f"if ({seen} && {seen} != {number}) {stop}; {seen} = {number};")
+
     def _handled_call(self, node: tree.HandledCall) -> None:
         label, caught = self.fresh("handle"), self.locals[node.variable].words
         result = self._call(node.call)
         self.lines.append(f"if (!pnk_unwinding) goto {label}_returned;")
         self.lines.append(f"if (pnk_unwinding != {self._exception(node.exception)}) return 0;")
+        self._require_one_shape(node, self.locals[node.variable].shape)
         self._copy(["pnk_unwinding", *caught], ["0", *self._passed(len(caught))])
         self._block(node.handler)
         self.lines.append(f"goto {label}_end; {label}_returned:;")

@@ -111,6 +111,10 @@ class ExpressionWriter:
                 return Words(tuple([member.shape for member in members]), self._all_saved(members))
             case tree.StructValue():
                 given = {name: self.value(member) for name, member in node.members}
+                if list(given) != list(self.shapes.structs[node.name]):
+                    self.lines.append(
+                        f'pnk_undefined("the fields are not in their declared order", {self.site(node)});'
+                    )
                 return Words(node.name, self._all_saved([given[name] for name in self.shapes.structs[node.name]]))
             case tree.Field():
                 whole, start = self.value(node.operand), 0

@@ -6,6 +6,7 @@ from typing import Any
 
 from c2pnk.base.diagnostics import Diagnostic
 from c2pnk.base.frozen import frozen
+from c2pnk.base.ownership import sealed
 from c2pnk.request.target import Target
 
 
@@ -58,10 +59,12 @@ class Translation:
     diagnostics: tuple[Diagnostic, ...]
     dependencies: tuple[Path, ...] = ()  # every file that was read: sources, headers and annotation files
 
-    def files(self) -> dict[str, str]:
-        return {
+    def files(self, backend: str | None = None) -> dict[str, str]:
+        """`backend` is what the Pancake was compiled with, if it was."""
+        texts = {
             f"{self.name}.pnk": self.pancake,
             f"{self.name}_layout.h": self.layout_header,
             f"{self.name}_glue.c": self.glue,
-            f"{self.name}.report.json": json.dumps(self.report, indent=2) + "\n",
+            f"{self.name}.report.json": json.dumps({**self.report, "backend": backend}, indent=2) + "\n",
         }
+        return {name: sealed(name, text) for name, text in texts.items()}

@@ -28,14 +28,16 @@ class Executable:
     path: Path
     target: target.Target
 
-    def run(self, capture: bool = True, timeout: float | None = None) -> subprocess.CompletedProcess[bytes]:
+    def run(
+        self, capture: bool = True, timeout: float | None = None, arguments: Sequence[str] = ()
+    ) -> subprocess.CompletedProcess[bytes]:
         """Raises `subprocess.TimeoutExpired`. A negative status is the signal that ended the program."""
         if self.target == target.host():
-            command = ["/bin/sh", "-c", f'ulimit -s {_C_STACK_KIB} 2>/dev/null; exec "$0"', str(self.path)]
+            command = ["/bin/sh", "-c", f'ulimit -s {_C_STACK_KIB} 2>/dev/null; exec "$0" "$@"', str(self.path)]
         else:
             command = [find_qemu(self.target), "-s", str(_C_STACK_KIB << 10), str(self.path)]
         stdin = subprocess.DEVNULL if capture else None
-        return subprocess.run(command, stdin=stdin, capture_output=capture, timeout=timeout, check=False)
+        return subprocess.run([*command, *arguments], stdin=stdin, capture_output=capture, timeout=timeout, check=False)
 
 
 def find_qemu(chosen: target.Target) -> str:

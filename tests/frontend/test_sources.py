@@ -63,7 +63,7 @@ def test_output_is_the_same_on_every_run(tmp_path):
     source.write_text(CLEAN)
     for seed in "12":
         c2pnk("translate", "-O2", source, "-o", tmp_path / seed, env={"PYTHONHASHSEED": seed})
-    first, second = ({path.name: path.read_bytes() for path in (tmp_path / seed).iterdir()} for seed in "12")
+    first, second = ({path.name: path.read_bytes() for path in (tmp_path / seed).glob("unit*")} for seed in "12")
     assert (len(first), first) == (4, second)
 
 

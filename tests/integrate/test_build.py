@@ -1,12 +1,15 @@
 """`c2pnk build`, on small host projects. A source can tell whether it was translated from __C2PNK__."""
 
 import json
+import os
+import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from support import c2pnk, needs_program
+from support import ROOT, c2pnk, needs_program
 
 from c2pnk.integrate.build import command_line
 from c2pnk.integrate.build.selection import Glob
@@ -214,3 +217,73 @@ def test_command_lines(command, action, inputs, output):
     tool, *words = command.split()
     line = command_line.parse(tool, words)
     assert (line.action, line.inputs, line.output) == (action, inputs, output)
+
+
+CMAKE = """cmake_minimum_required(VERSION 3.21)
+project(one C)
+{}
+add_compile_definitions(STEP=3)
+include_directories(include)
+add_library(driver STATIC driver/count.c driver/twice.c)
+add_executable(one main.c other/count.c)
+target_link_libraries(one driver)
+"""
+MESON = """project('one', 'c')
+add_project_arguments('-DSTEP=3', language: 'c')
+driver = static_library('driver', 'driver/count.c', 'driver/twice.c', include_directories: 'include')
+executable('one', 'main.c', 'other/count.c', link_with: driver, include_directories: 'include')
+"""
+
+
+def shell(command, directory):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(command, shell=True, cwd=directory, env={**os.environ, "PATH": path}, capture_output=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@needs_program("cmake")
+def test_a_cmake_directory_outlives_the_build_that_configured_it(project):
+    write(project, {"CMakeLists.txt": CMAKE.format("")})
+    build(project, "--translate", "driver/count.c", "--", "sh", "-c", "cmake -B b && cmake --build b")
+    assert output_of(project / "b/one") == "22 Pancake C\n"
+    shell("cmake --build b --clean-first", project)
+    assert output_of(project / "b/one") == "22 C C\n"
+
+
+@pytest.mark.parametrize(
+    ("kind", "configure", "command", "program"),
+    [
+        ("make", "true", "make one", "one"),
+        pytest.param("cmake", "cmake -B b", "cmake --build b", "b/one", marks=needs_program("cmake")),
+        pytest.param(
+            "ini",
+            "meson setup b --native-file pancake.ini",
+            "ninja -C b",
+            "b/one",
+            marks=needs_program("meson", "ninja"),
+        ),
+    ],
+)
+def test_the_manuals_launchers_last(project, kind, configure, command, program):
+    block = re.search(rf"```{kind}\n(.*?)```", (ROOT / "docs/build.md").read_text(), re.DOTALL)[1]
+    files = {"Makefile": PROJECT["Makefile"] + block, "CMakeLists.txt": CMAKE.format(block), "pancake.ini": block}
+    write(project, {**files, "meson.build": MESON})
+    shell(f"{configure} && {command}", project)
+    write(project, {"main.c": PROJECT["main.c"].replace("10", "30")})
+    shell(command, project)
+    assert output_of(project / program) == "42 Pancake C\n"
+
+
+def test_a_launchers_fatal_warning_leaves_no_program(tmp_path):
+    write(tmp_path, {"a.c": "volatile double d; int f(void) { return d * d; } int main(void) { return f(); }"})
+    build(tmp_path, "--launcher", "-Werror", "--translate", "a.c", "--", "cc", "a.c", status=1)
+    assert not (tmp_path / "a.out").exists()
+
+
+def test_kept_files_name_the_back_end_and_keep_their_edits(project):
+    command = ("-o", "kept", "--backend", "stand-in", "--translate", "twice.c", "--", "make", "-B", "one")
+    build(project, *command)
+    assert json.loads((project / "kept/one.report.json").read_text())["backend"] == "stand-in"
+    write(project, {"kept/one.pnk": "// mine\n" + (project / "kept/one.pnk").read_text()})
+    assert "has been edited" in build(project, *command, status=1).stderr
+    build(project, "--force", *command)

@@ -69,6 +69,14 @@ def test_stops_on_an_undefined_step(tmp_path, name, place, words):
     ("text", "words"),
     [
         ("fun main() { var x = 1; return x << 64; }", "shift by 64"),
+        ("fun main() { var x = 12; !ldw x, x; return x; }", "shared word access that is not 8-aligned"),
+        ("fun main() { var x = 12; !stw x, x; return x; }", "shared word access that is not 8-aligned"),
+        ("struct s { 1 a, 1 b } fun main() { var s x = s <b = 1, a = 2>; return x.a; }", "declared order"),
+        (f"fun main() {{ raise Big <{', '.join('1' * 33)}>; }}", "over 32 words"),
+        (
+            "fun f() { raise E <1, 2>; } fun main() { var r = 0; r = with E in r => { skip; } handle f(); return r; }",
+            "another shape",
+        ),
         ("fun main() { raise Lost 1; }", "exception"),
         ("var g = 1; fun main() { return lds 1 @base + 1048568; }", "outside the heap"),
         ("fun main() { @poke(@base + 8, 8, @base, 8); return 0; }", "outside the second buffer"),

@@ -7,23 +7,22 @@ _MAGIC, _THIN_MAGIC = b"!<arch>\n", b"!<thin>\n"
 _HEADER_SIZE = 60
 
 
-def members(archive: Path, name: str) -> Iterator[bytes]:
-    """The contents of each member with this name. There can be several."""
+def members(archive: Path) -> Iterator[tuple[str, bytes]]:
+    """Each member's name and contents. Several can have one name."""
     content = archive.read_bytes()
-    if content.startswith(_THIN_MAGIC):
-        yield from (file.read_bytes() for file in (archive.parent / name, Path(name)) if file.is_file())
-    if not content.startswith(_MAGIC):
-        return
+    is_thin = content.startswith(_THIN_MAGIC)
     long_names = b""
-    at = len(_MAGIC)
+    at = len(_MAGIC) if is_thin or content.startswith(_MAGIC) else len(content)
     while at + _HEADER_SIZE <= len(content):
         label, size = content[at : at + 16].rstrip(), int(content[at + 48 : at + 58])
+        is_table = label in (b"/", b"//", b"/SYM64/")
+        size = size if is_table or not is_thin else 0
         body = content[at + _HEADER_SIZE : at + _HEADER_SIZE + size]
         at += _HEADER_SIZE + size + size % 2
-        if label == b"//":
-            long_names = body
+        if is_table:
+            long_names = body if label == b"//" else long_names
             continue
-        if label.startswith(b"/") and label[1:].isdigit():
-            label = long_names[int(label[1:]) :].partition(b"\n")[0]
-        if label.removesuffix(b"/").decode(errors="surrogateescape") == name:
-            yield body
+        if label.startswith(b"/"):
+            label = long_names[int(label[1:].rstrip(b" /")) :].partition(b"\n")[0]
+        name = label.removesuffix(b"/").decode(errors="surrogateescape")
+        yield name, (archive.parent / name).read_bytes() if is_thin else body

@@ -45,7 +45,7 @@ def _files_called(trial: TrialLink, our_files: Collection[str]) -> set[str]:
     """The other files in which code may run during a call that ours make."""
     calls: dict[str, set[str]] = defaultdict(set)
     for name, (definer, *users) in trial.files.items():
-        if name not in trial.data:
+        if name not in trial.data and name != "_GLOBAL_OFFSET_TABLE_":  # GNU ld credits that to the start-up file
             for user in users:
                 calls[user].add(definer)
     return reach(our_files, calls.__getitem__).keys() - set(our_files)

@@ -22,6 +22,7 @@ class Plan:
     stack_size: int | None = None
     keep: Path | None = None  # a directory for the generated files
     ignored: tuple[str, ...] = ()  # globs for compiler flags
+    force: bool = False  # replace kept files that have been edited
 
     def request(self, name: str, sources: tuple[Source, ...]) -> Request:
         def applies(glob: Glob) -> bool:

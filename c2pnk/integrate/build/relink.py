@@ -2,25 +2,26 @@
 
 import re
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 
 from c2pnk import pipeline
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, ToolError, error
-from c2pnk.base.files import write_all
+from c2pnk.base.files import write_files
 from c2pnk.base.frozen import frozen
-from c2pnk.integrate.build import archive, boundary, symbols
+from c2pnk.base.ownership import require_ours
+from c2pnk.integrate.build import archive, boundary, note, symbols
 from c2pnk.integrate.build.command_line import CommandLine
-from c2pnk.integrate.build.journal import Compiled, Journal, Linked, noted
+from c2pnk.integrate.build.journal import Journal, Linked
 from c2pnk.integrate.build.plan import Plan
 from c2pnk.toolchain.component import build_object
 
 
 @frozen
 class _Object:
-    compiled: Compiled
+    compiled: note.Compiled
     content: bytes
 
 
@@ -28,14 +29,13 @@ def link(journal: Journal, line: CommandLine, work: Path) -> int | None:
     """The linker's exit status, or None if the link has nothing to translate and has not been run."""
     (plan,) = journal.entries(Plan)
     program = Path(line.output or "a.out")
-    journal.report(_unknown_objects(journal, plan, line))
-    ours = dict(_direct_objects(journal, plan, line))
-    if not ours and not journal.entries(Compiled):
+    ours = _matching(journal, plan, _object_files(line))
+    if not ours and not any(word.startswith("-l") or word.endswith(".a") for word in line.words("input", "link")):
         return None
     trial = symbols.trial_link(line, work)
     if trial is None:
         return _explain_failure(line, work) if ours else None
-    ours |= _archived_objects(journal, trial)
+    ours |= _matching(journal, plan, _archived_files(trial))
     if not ours:
         return None
 
@@ -53,7 +53,10 @@ def link(journal: Journal, line: CommandLine, work: Path) -> int | None:
     build_object(translation, plan.backend, translated, [next(iter(ours.values())).compiled.compiler])
     _require_symbols(translated, needs, program)
     if plan.keep:
-        write_all(plan.keep, translation.files(), translation.dependencies)
+        kept = {plan.keep / name: text for name, text in translation.files(plan.backend.name).items()}
+        if not plan.force:
+            require_ours(kept)
+        write_files(kept, translation.dependencies)
 
     status = subprocess.call(line.rewritten(_swaps(line, ours, translated), str(program)), close_fds=False)
     if status == 0:
@@ -70,38 +73,38 @@ def _object_files(line: CommandLine) -> Iterator[tuple[str, bytes]]:
             yield name, Path(name).read_bytes()
 
 
-def _direct_objects(journal: Journal, plan: Plan, line: CommandLine) -> Iterator[tuple[str, _Object]]:
-    for name, content in _object_files(line):
-        compiled = noted(Path(name)) or journal.selected(content)
-        if compiled and plan.selection.selects(compiled.source.path):
-            yield name, _Object(compiled, content)
-
-
-def _archived_objects(journal: Journal, trial: symbols.TrialLink) -> dict[str, _Object]:
-    """The matching objects that the linker took out of static libraries."""
-    names = {compiled.object_name for compiled in journal.entries(Compiled)}
-    found = {}
+def _archived_files(trial: symbols.TrialLink) -> Iterator[tuple[str, bytes]]:
+    """The objects that the linker took out of static libraries."""
+    members = cache(lambda path: list(archive.members(Path(path))))
     for file in sorted({file for files in trial.files.values() for file in files}):
-        member = re.fullmatch(r"(.+)\((.+)\)", file)
-        if member and Path(member[2]).name in names:
-            contents = list(archive.members(Path(member[1]), member[2]))
-            for content in contents:
-                if compiled := journal.selected(content):
-                    if len(set(contents)) > 1:
-                        text = f"has several members named '{member[2]}', so it is not clear which to translate"
-                        raise error("build", text, Location(member[1]), "link the object directly")
-                    found[file] = _Object(compiled, content)
+        if (member := re.fullmatch(r"(.+)\((.+)\)", file)) and Path(member[1]).is_file():
+            contents = {content for name, content in members(member[1]) if Path(name).name == Path(member[2]).name}
+            yield from ((file, content) for content in sorted(contents))
+        elif Path(file).suffix == ".o" and Path(file).is_file():  # as GNU ld names a member of a thin archive
+            yield file, Path(file).read_bytes()
+
+
+def _matching(journal: Journal, plan: Plan, files: Iterable[tuple[str, bytes]]) -> dict[str, _Object]:
+    files = list(files)
+    found = {}
+    for name, content in files:
+        compiled = note.read(content)
+        if compiled and plan.selection.selects(compiled.source.path):
+            if sum(other == name and held != content for other, held in files):
+                text = "the library has several members of this name, so it is not clear which to translate"
+                raise error("build", text, Location(name), "link the object directly")
+            found[name] = _Object(compiled, content)
+        elif not compiled and (source := _own_source(name, content)) and plan.selection.may_select(source):
+            text = f"was compiled from a '{source}' without c2pnk, and is linked as C"
+            remedy = "clean the build to translate it"
+            journal.report([Diagnostic("warning", "stale-object", text, Location(name), remedy)])
     return found
 
 
-def _unknown_objects(journal: Journal, plan: Plan, line: CommandLine) -> Iterator[Diagnostic]:
-    """Objects left by an earlier, plain build that may come from a matching source."""
-    patterns = [Path(glob.text).name for glob in plan.selection.globs]
-    for name, content in _object_files(line):
-        source = None if journal.saw(content) or noted(Path(name)) else symbols.source_name(content)
-        if source and source.endswith(".c") and any(fnmatchcase(source, pattern) for pattern in patterns):
-            text = f"was compiled from a '{source}' before this build, and is linked as C"
-            yield Diagnostic("warning", "stale-object", text, Location(name), "clean the build to translate it")
+def _own_source(name: str, content: bytes) -> str | None:
+    """The C file that an object is of, unless it is one of the system's."""
+    source = None if name.startswith(("/usr/", "/lib")) else symbols.source_name(content)
+    return source if source and source.endswith(".c") else None
 
 
 def _explain_failure(line: CommandLine, work: Path) -> int:

@@ -33,3 +33,7 @@ class Selection:
 
     def selects(self, source: Path) -> bool:
         return any(glob.matches(source) for glob in self.globs)
+
+    def may_select(self, name: str) -> bool:
+        """Whether a source with this file name could match, in some directory."""
+        return any(fnmatchcase(name, Path(glob.text).name) for glob in self.globs)

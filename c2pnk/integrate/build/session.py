@@ -1,5 +1,6 @@
-"""Running the user's build command with our shims first on PATH."""
+"""Running the user's build command with our shims first on PATH, or one tool of a build that calls us itself."""
 
+import hashlib
 import os
 import shlex
 import shutil
@@ -7,18 +8,22 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from c2pnk.base.diagnostics import Diagnostic, Location, ToolError
+from c2pnk.base.files import write_files
 from c2pnk.base.frozen import frozen
-from c2pnk.integrate.build import command_line
-from c2pnk.integrate.build.journal import Compiled, Failed, Journal, Linked
+from c2pnk.integrate.build import command_line, tool
+from c2pnk.integrate.build.journal import VARIABLE, Failed, Journal, Linked, Seen
 from c2pnk.integrate.build.plan import Plan
 
-_SHIM_MODULE = "c2pnk.cli.build_shim"
+# A shim leaves PATH first, so that a wrapper such as ccache, which looks there for its compiler, does not find it.
 _SHIM = """#!/bin/sh
-exec {python} -P -m {module} {journal} {tool} "$@"
+PATH=$(printf %s "$PATH" | tr : '\\n' | grep -vxF "${{0%/*}}" | paste -sd : -)
+[ -d "${variable}" ] || exec {tool} "$@"
+exec {python} -P -m c2pnk.cli.build_shim "${variable}" {tool} "$@"
 """
 _NOT_SEEN = (
     "check the pattern, and clean the build if it was up to date; compilers and linkers are seen only if the "
@@ -35,10 +40,7 @@ class Result:
 def run(plan: Plan, command: Sequence[str], stdout: IO[str] | None = None) -> Result:
     if not shutil.which(command[0]):
         raise ToolError(f"cannot run '{command[0]}'", "give the build command after '--'")
-    with tempfile.TemporaryDirectory(prefix="c2pnk-build-") as directory:
-        journal = Journal(Path(directory))
-        journal.add(plan)
-        journal.add(plan.selection)
+    with _journal(plan) as journal:
         status = subprocess.run(command, env=_environment(journal), stdout=stdout, check=False).returncode
         linked = sorted(journal.entries(Linked), key=lambda entry: entry.program)
         errors = [
@@ -47,37 +49,57 @@ def run(plan: Plan, command: Sequence[str], stdout: IO[str] | None = None) -> Re
         ]
         if status:
             errors.append(Diagnostic("error", "build", f"'{command[0]}' failed with status {status}"))
-        errors = errors or list(_unused_globs(plan, journal.entries(Compiled), linked))
+        errors = errors or list(_unused_globs(plan, journal.entries(Seen), linked))
         return Result(tuple(linked), (*journal.diagnostics(), *errors))
 
 
+def launch(plan: Plan, command: Sequence[str]) -> tuple[int, Result]:
+    """Run one compiler or linker of a build that calls us itself. Gives its exit status too."""
+    if not shutil.which(command[0]):
+        raise ToolError(f"cannot run '{command[0]}'", "give the compiler or the linker after '--'")
+    os.environ.pop(VARIABLE, None)
+    with _journal(plan) as journal:
+        status = tool.run(journal, command[0], command[1:])
+        return status, Result(tuple(journal.entries(Linked)), tuple(journal.diagnostics()))
+
+
+@contextmanager
+def _journal(plan: Plan) -> Iterator[Journal]:
+    with tempfile.TemporaryDirectory(prefix="c2pnk-build-") as directory:
+        journal = Journal(Path(directory))
+        journal.add(plan)
+        journal.add(plan.selection)
+        yield journal
+
+
 def _environment(journal: Journal) -> dict[str, str]:
-    environment = dict(os.environ)
-    # Later directories come first, so that the one that PATH would have chosen is written last.
-    for directory in reversed(os.get_exec_path()):
-        for tool in Path(directory).absolute().glob("*"):
-            if command_line.is_tool(tool.name) and shutil.which(tool):
-                _write_shim(journal.shims, tool, journal)
-    environment["PATH"] = os.pathsep.join([str(journal.shims), *os.get_exec_path()])
+    environment = {**os.environ, VARIABLE: str(journal.directory)}
+    # Later directories come first, so that the one that PATH would have chosen wins.
+    found = (file for directory in reversed(os.get_exec_path()) for file in Path(directory).absolute().glob("*"))
+    tools = {file.name: file for file in found if command_line.is_tool(file.name) and shutil.which(file)}
+    environment["PATH"] = os.pathsep.join([str(_shims(sorted(tools.values()))), *os.get_exec_path()])
     for variable in ("CC", "LD"):
-        tool = Path(environment.get(variable, ""))
-        if tool.is_absolute() and command_line.is_tool(tool.name) and shutil.which(tool):
-            environment[variable] = str(_write_shim(journal.directory / variable, tool, journal))
+        named = Path(environment.get(variable, ""))
+        if named.is_absolute() and command_line.is_tool(named.name) and shutil.which(named):
+            environment[variable] = str(_shims([named]) / named.name)
     return environment
 
 
-def _write_shim(directory: Path, tool: Path, journal: Journal) -> Path:
-    words = {"python": sys.executable, "module": _SHIM_MODULE, "journal": journal.directory, "tool": tool}
-    directory.mkdir(exist_ok=True)
-    shim = directory / tool.name
-    shim.write_bytes(os.fsencode(_SHIM.format(**{key: shlex.quote(str(word)) for key, word in words.items()})))
-    shim.chmod(0o700)
-    return shim
+def _shims(tools: Sequence[Path]) -> Path:
+    """A directory of shims. It lasts, because CMake and Meson remember where they found the compiler."""
+    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+    directory = state / "c2pnk" / hashlib.sha256(repr((_SHIM, sys.executable, tools)).encode()).hexdigest()[:16]
+    for each in tools:
+        if not os.access(shim := directory / each.name, os.X_OK):
+            words = {"python": shlex.quote(sys.executable), "tool": shlex.quote(str(each)), "variable": VARIABLE}
+            write_files({shim: _SHIM.format(**words)})
+            shim.chmod(0o755)
+    return directory
 
 
-def _unused_globs(plan: Plan, compiled: Sequence[Compiled], linked: Sequence[Linked]) -> Iterator[Diagnostic]:
+def _unused_globs(plan: Plan, compiled: Sequence[Seen], linked: Sequence[Linked]) -> Iterator[Diagnostic]:
     translated = {source for entry in linked for source in entry.sources}
-    unlinked = {entry.source.path for entry in compiled} - translated
+    unlinked = {entry.source for entry in compiled} - translated
     for glob in plan.selection.globs:
         if any(map(glob.matches, translated)):
             continue

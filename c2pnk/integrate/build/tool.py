@@ -6,9 +6,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from c2pnk.integrate.build import command_line
+from c2pnk.integrate.build import command_line, note
 from c2pnk.integrate.build.command_line import CommandLine
-from c2pnk.integrate.build.journal import Compiled, Failed, Journal
+from c2pnk.integrate.build.journal import Failed, Journal, Seen
 from c2pnk.integrate.build.selection import Selection
 from c2pnk.request import Source
 from c2pnk.request.compile_database import flags_of
@@ -16,8 +16,6 @@ from c2pnk.request.compile_database import flags_of
 
 def run(journal: Journal, tool: str, words: Sequence[str]) -> int:
     """Do what the tool would, with translated objects in its links, and return its exit status."""
-    # What the tool runs in turn, and what we run ourselves, is not part of the user's build.
-    os.environ["PATH"] = os.pathsep.join(entry for entry in os.get_exec_path() if entry != str(journal.shims))
     (selection,) = journal.entries(Selection)
     line = command_line.parse(tool, words)
     if line.action == "link":
@@ -44,9 +42,11 @@ def _record(journal: Journal, selection: Selection, line: CommandLine, name: str
         path, directory = Path(os.path.abspath(name)), Path.cwd()
         if not path.exists():  # ".." after a symbolic link
             path = Path(name).resolve()
-        flags = flags_of([line.tool, *line.words("compile")], path, directory)
-        compiled = Compiled(Source(path, tuple(flags), directory), line.tool, output.name)
-        journal.add_object(output, compiled, selection.selects(path))
+        if selection.selects(path):
+            journal.add(Seen(path))
+        if selection.selects(path) or selection.may_select(path.name):
+            flags = flags_of([line.tool, *line.words("compile")], path, directory)
+            note.write(output, note.Compiled(Source(path, tuple(flags), directory), line.tool))
 
 
 def _link(journal: Journal, selection: Selection, line: CommandLine) -> int | None:

@@ -11,6 +11,7 @@ from typing import Any
 from c2pnk import pipeline
 from c2pnk.base.diagnostics import Diagnostic
 from c2pnk.base.frozen import frozen
+from c2pnk.base.ownership import sealed
 from c2pnk.integrate.corpus.components import bundled_components
 from c2pnk.integrate.echo_server import programs, system
 from c2pnk.toolchain.backend import Backend
@@ -37,7 +38,7 @@ def build(
     announce: Callable[[str], None],
 ) -> EchoServer:
     programs.require_tools()
-    files: dict[str, str | bytes] = {programs.DESCRIPTION: system.description()}
+    files: dict[str, str | bytes] = {programs.DESCRIPTION: sealed(programs.DESCRIPTION, system.description())}
     diagnostics: list[Diagnostic] = []
     with tempfile.TemporaryDirectory(prefix="c2pnk-") as directory:
         work = Path(directory)
@@ -50,7 +51,7 @@ def build(
                 translation = pipeline.translate(replace(component.request, level=level, strict=True))
                 objects[component.name] = work / f"{component.name}.pnk.o"
                 build_object(translation, backend, objects[component.name], [programs.COMPILER])
-                files |= translation.files()
+                files |= translation.files(backend.name)
                 diagnostics += translation.diagnostics
         announce("building pancake.img")
         images["pancake.img"] = programs.make_image(board, objects, work / "pancake")

@@ -74,6 +74,8 @@ static void check_shared(word address, word bytes, word site)
     pnk_site = site;
     if (address + bytes > pnk_base && address < (word)cml_stackend)
         pnk_undefined("a shared access inside the heap", site);
+    if (bytes == 8 && address % 8)
+        pnk_undefined("a shared word access that is not 8-aligned", site);
 }
 
 word pnk_shared_load(word address, word bytes, word site)
