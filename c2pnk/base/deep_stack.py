@@ -18,6 +18,10 @@ def run(work: Callable[[], T]) -> T:
             outcome.set_exception(failure)
 
     threading.stack_size(512 << 20)
-    threading.Thread(target=attempt, daemon=True).start()
-    threading.stack_size(0)
+    try:
+        threading.Thread(target=attempt, daemon=True).start()
+    except RuntimeError:  # there is no room for the stack
+        raise MemoryError from None
+    finally:
+        threading.stack_size(0)
     return outcome.result()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from c2pnk.base.diagnostics import Diagnostic, Location
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import backend_options, backend_remarks
 from c2pnk.cli.options import PATH, DashesCommand, reads_c
@@ -21,15 +22,25 @@ from c2pnk.toolchain.backend import Backend
 @click.option("--pancake", "edited", type=PATH, help="Use this hand-edited .pnk in place of the generated one.")
 @click.option("--seed", type=int, help="Replace the scenario's seed.")
 @click.option("--events", type=click.IntRange(0), help="Replace the scenario's number of events.")
+@click.option(
+    "--min-coverage", "least", type=click.FloatRange(0, 100), default=0, metavar="PERCENT",
+    help="Fail if less of the C's own lines, or of the Pancake's, ran.",
+)  # fmt: skip
 @backend_options
 @output.format_option
 def command(
-    request: Request, path: Path, edited: Path | None, seed: int | None, events: int | None, backend: Backend
+    request: Request,
+    path: Path,
+    edited: Path | None,
+    seed: int | None,
+    events: int | None,
+    least: float,
+    backend: Backend,
 ) -> None:
     """Drive the C and its translation alike, and report the first difference.
 
-    Volatile accesses, fences and foreign calls are compared in order, and shared memory at each fence, call and
-    return. The status is 1 if they differ.
+    Volatile accesses, fences, assembly and foreign calls are compared in order, and C memory at each fence, call
+    and return. The status is 1 if they differ.
     """
     scenario = load_scenario(path)
     scenario = replace(
@@ -37,16 +48,23 @@ def command(
     )
     result = compare(request, scenario, backend, edited)
     data = {key: value for key, value in asdict(result).items() if key != "diagnostics"}
-    data = {"ok": True, "backend": backend.name, **data, "covered_share": result.covered_share}
-    output.finish(data, _summary(result), [*result.diagnostics, *backend_remarks(backend)])
+    shares = {"covered_share": result.covered_share, "pancake_covered_share": result.pancake_covered_share}
+    faults = [
+        Diagnostic("error", "coverage", f"only {share:.1%} of the {side} ran, not {least:g}%", Location(str(path)))
+        for side, share in zip(("C", "Pancake"), shares.values(), strict=True)
+        if share < least / 100
+    ]
+    data = {"ok": not faults, "backend": backend.name, **data, **shares}
+    output.finish(data, _summary(result), [*result.diagnostics, *backend_remarks(backend), *faults])
+    click.get_current_context().exit(int(bool(faults)))
 
 
 def _summary(result: Comparison) -> str:
     lines = [
         f"no difference in {result.events:,} events: {result.volatile_accesses:,} volatile accesses, "
-        f"{result.milestones:,} fences, foreign calls and returns"
+        f"{result.milestones:,} fences, assembly steps, foreign calls and returns"
     ]
-    for file in result.coverage:
+    for file in (*result.coverage, *result.pancake_coverage):
         line = f"  {Path(file.file).name}: {file.covered} of {file.lines} lines ({100 * file.covered // file.lines}%)"
         lines.append(f"{line}, not {_ranges(file.missed)}" if file.missed else line)
     return "\n".join(lines)

@@ -1,5 +1,6 @@
 """Whatever ends a command early → its diagnostics and its exit status."""
 
+import errno
 import os
 import re
 import traceback
@@ -20,11 +21,12 @@ def explain(failure: Exception) -> tuple[tuple[Diagnostic, ...], int]:
             return failure.diagnostics, 1
         case ToolError():
             return (failure.diagnostic,), 2
+        case MemoryError() | OSError(errno=errno.ENOMEM):
+            remedy = "raise the limit that 'ulimit -v' shows, or split the input up"
+            return (Diagnostic("error", "memory", "c2pnk ran out of memory", remedy=remedy),), 2
         case OSError():
             where = Location(os.fsdecode(failure.filename)) if failure.filename else None
             return (Diagnostic("error", "file", failure.strerror or str(failure), where),), 1
-        case MemoryError():
-            return (Diagnostic("error", "memory", "c2pnk ran out of memory", remedy="split the input up"),), 1
     return (_internal(failure),), 1
 
 

@@ -2,7 +2,8 @@
 
 import random
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -16,12 +17,13 @@ from c2pnk.compare.emulator.image import Image
 from c2pnk.compare.emulator.trace import Access, Step
 from c2pnk.compare.lockstep import Lockstep
 from c2pnk.compare.scenario.file import Scenario
+from c2pnk.compare.scenario.models import require_matches
 from c2pnk.compare.scenario.world import World
 from c2pnk.frontend.flags import normalise
 from c2pnk.pancake.check import load_program
 from c2pnk.pancake.preprocess import read_source
 from c2pnk.pipeline import translate
-from c2pnk.request import Request
+from c2pnk.request import Request, Translation
 from c2pnk.toolchain.backend import Backend, StandIn
 from c2pnk.toolchain.cc import choose_compiler
 from c2pnk.toolchain.origins import load_translated, traced_back
@@ -47,13 +49,21 @@ class Comparison:
     volatile_accesses: int
     milestones: int  # fences, foreign calls and returns
     coverage: tuple[Coverage, ...]
+    pancake_coverage: tuple[Coverage, ...]
     diagnostics: tuple[Diagnostic, ...] = ()
 
     @property
     def covered_share(self) -> float:
         """Of the component's own source files, without their headers."""
-        own = [file for file in self.coverage if not file.is_header]
-        return sum(file.covered for file in own) / max(sum(file.lines for file in own), 1)
+        return _share([file for file in self.coverage if not file.is_header])
+
+    @property
+    def pancake_covered_share(self) -> float:
+        return _share(self.pancake_coverage)
+
+
+def _share(files: Sequence[Coverage]) -> float:
+    return sum(file.covered for file in files) / max(sum(file.lines for file in files), 1)
 
 
 def compare(request: Request, scenario: Scenario, backend: Backend, edited: Path | None = None) -> Comparison:
@@ -64,26 +74,39 @@ def compare(request: Request, scenario: Scenario, backend: Backend, edited: Path
     """
     plain = translate(request)
     checking = plain if edited else translate(replace(request, check_promises=True))
-    backend = StandIn(checked=True, hosted=False) if isinstance(backend, StandIn) else backend
+    checked = StandIn(checked=True, hosted=False)
+    backend = checked if isinstance(backend, StandIn) else backend
+    # Only the stand-in knows which Pancake lines run, so it has the last play.
+    plays = {(t.pancake, t.glue, b): (t, b) for t, b in ((checking, backend), (plain, backend), (plain, checked))}
     compiler = choose_compiler(plain.glue_flags)
     sources = {normalise(source).path for source in request.sources}
     with tempfile.TemporaryDirectory(prefix="c2pnk-") as scratch:
         c, interface = build_c(request.sources, compiler, Path(scratch) / "c", traced=True)
-        for translation in {(each.pancake, each.glue): each for each in (checking, plain)}.values():
+        for translation, used in plays.values():
             program = load_program(read_source(edited), str(edited)) if edited else load_translated(translation)
             with nullcontext() if edited else traced_back(translation):
-                pancake = build_pancake(translation, program, backend, interface, compiler, Path(scratch), traced=True)
-                result = play(scenario, c, pancake, interface, sources)
+                pancake = build_pancake(translation, program, used, interface, compiler, Path(scratch), traced=True)
+                result = play(scenario, c, pancake, _with_own_memory(interface, translation, c, pancake), sources)
     return replace(result, diagnostics=(*plain.diagnostics, *(program.warnings if edited else ())))
+
+
+def _with_own_memory(interface: Interface, translation: Translation, *images: Image) -> Interface:
+    objects = [each for each in translation.report["memory"]["objects"] if each["home"] == "C memory"]
+    counts = [Counter(variable.name for variable in image.variables) for image in images]
+    # A static that two files name alike cannot be told apart.
+    names = (o["name"] for o in objects if o["name"] in interface.types and all(c[o["name"]] == 1 for c in counts))
+    return replace(interface, variables=tuple(dict.fromkeys(names)), object_sizes=frozenset(o["size"] for o in objects))
 
 
 def play(scenario: Scenario, c: Image, pancake: Image, interface: Interface, sources: set[Path]) -> Comparison:
     blocks: set[tuple[int, int]] = set()
+    pancake_blocks: set[tuple[int, int]] = set()
     totals = {"events": 0, "volatile_accesses": 0, "milestones": 0}
 
     def fresh() -> Lockstep:
         pair = Lockstep(World(scenario, c, interface), World(scenario, pancake, interface), first_difference)
         pair.c.machine.record_coverage(blocks)
+        pair.pancake.machine.record_coverage(pancake_blocks)
         pair.configure()
         return pair
 
@@ -93,6 +116,7 @@ def play(scenario: Scenario, c: Image, pancake: Image, interface: Interface, sou
         totals["milestones"] += sum(not isinstance(step, Access) for step in trace)
 
     pair = fresh()
+    require_matches(pair.c)
     if scenario.start:
         count(pair.run(scenario.start, "the start"))
     if scenario.events:
@@ -102,9 +126,10 @@ def play(scenario: Scenario, c: Image, pancake: Image, interface: Interface, sou
             count(pair.run(event.script, f"event {number} ({event.name})"))
     for trial in scenario.trials:
         count(fresh().run(trial.script, f"trial '{trial.name}'", may_stop=True))
-    return Comparison(
-        totals["events"], totals["volatile_accesses"], totals["milestones"], _coverage(c, blocks, sources)
-    )
+    lines = (file for file in _coverage(pancake, pancake_blocks, set()) if not file.file.endswith((".c", ".h")))
+    in_pancake = tuple(replace(file, file=Path(file.file).name, is_header=False) for file in lines)
+    counts = (totals["events"], totals["volatile_accesses"], totals["milestones"])
+    return Comparison(*counts, _coverage(c, blocks, sources), in_pancake)
 
 
 def _coverage(image: Image, blocks: set[tuple[int, int]], sources: set[Path]) -> tuple[Coverage, ...]:

@@ -10,6 +10,7 @@ from itertools import zip_longest
 from c2pnk.base.frozen import frozen
 from c2pnk.compare.emulator.memory import Memory
 from c2pnk.compare.emulator.trace import Access, Milestone, Place, Step
+from c2pnk.compare.own_memory import contents_difference
 
 _END = Milestone("does nothing more")
 
@@ -43,10 +44,12 @@ def first_difference(c: list[Step], pancake: list[Step], memory: Memory) -> Diff
                 return _differ(expected[-1] if expected else c_end, access, memory)
         if expected:
             return _differ(expected[-1], end, memory)
-        if c_end.text != end.text:
+        if not c_end.matches(end):
             return _differ(c_end, end, memory)
         if found := _memory_difference(c_steps, steps, c_end, end, memory):
             return found
+        if texts := contents_difference(c_end, end):
+            return Difference(*texts, c_end.place, end.place)
     return None
 
 

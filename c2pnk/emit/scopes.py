@@ -62,5 +62,5 @@ def _insert(body: Body, outer: Path, wanted: dict[Path, list[Var]]) -> Body:
             If(stmt.condition, arms[0], arms[1], stmt.location)
             if isinstance(stmt, If)
             else walk.map_bodies(stmt, lambda _: arms[0])
-        )  # noqa: B023
+        )
     return tuple(done)

@@ -15,6 +15,7 @@ RUNTIME = Path(__file__).parent / "runtime"
 
 # The least that cake needs for a call that returns: the caller's frame of 2 words, and 3 for the call.
 _CALL_WORDS = 5
+_OUTSIDE = '\n#line 1 "stand_in_generated.c"\n'  # for code that belongs to no line of the Pancake
 
 
 def to_c(program: Program) -> str:
@@ -88,7 +89,7 @@ class _Writer(ExpressionWriter):
 
     def _definition(self, heading: str) -> str:
         variables = "".join(f"word {name};\n" for name in self.declared)
-        text = f"{heading}\n{{\n{variables}" + "\n".join(self.lines) + "\n}"
+        text = f"{_OUTSIDE}{heading}\n{{\n{variables}" + " ".join(self.lines) + f"{_OUTSIDE}}}"
         self.declared, self.lines, self.locals = [], [], {}
         return text
 
@@ -134,6 +135,8 @@ class _Writer(ExpressionWriter):
     def _block(self, body: tuple[tree.Stmt, ...]) -> None:
         hidden: dict[str, Words | None] = {}
         for index, node in enumerate(body):
+            if node.location:
+                self.lines.append(f"\n#line {node.location.line} {_c_string(node.location.file)}\n")
             if isinstance(node, tree.Declare):
                 value = self._result(node.value)
                 hidden.setdefault(node.name, self.locals.get(node.name))
@@ -149,6 +152,7 @@ class _Writer(ExpressionWriter):
                 self._tail_call(node.value)
             else:
                 self._statement(node)
+        self.lines.append(_OUTSIDE)
         for name, outer in hidden.items():
             if outer is None:
                 del self.locals[name]

@@ -38,6 +38,7 @@ class StandIn:
         source = directory / "pancake.c"
         source.write_text(stand_in.to_c(program))
         common = [*machine_flags(flags), f"-I{stand_in.RUNTIME}", "-fno-strict-aliasing", "-fno-stack-protector"]
+        common += [flag for flag in flags if flag.startswith(("-g", "-ffile-prefix-map"))]
         common += ["-DPNK_CHECKED"] if self.checked else []
         common += [] if self.checked and self.hosted else ["-ffreestanding"]
         # A checked program is built to run once, so the time to compile it matters more than its speed.

@@ -40,6 +40,8 @@ class Compiler:
 
     def link(self, inputs: Sequence[str | Path], flags: Sequence[str], output: Path) -> None:
         linker = [f"--ld-path={find_lld()}"] if self._crosses(flags) else []
+        # For bare x86-64, clang would hand the link to gcc.
+        flags = [re.sub(r"^(--target=)?x86_64-.*(none|elf).*", r"\1x86_64-linux-gnu", flag) for flag in flags]
         self.run([*machine_flags(flags), *linker, *inputs, "-o", output], "link")
 
     def combine(self, objects: Sequence[Path], flags: Sequence[str], output: Path) -> None:

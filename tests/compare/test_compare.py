@@ -22,7 +22,7 @@ pytestmark = needs_program("clang", "ld.lld")
 SCENARIOS = resources.CORPUS / "scenarios"
 UPSTREAM = {
     "ethernet": "ethernet/imx", "virt_rx": "network/virt_rx", "virt_tx": "network/virt_tx", "copy": "network/copy",
-    "serial_arm": "serial/arm", "timer_imx": "timer/imx",
+    "serial_arm": "serial/arm", "timer_imx": "timer/imx", "timer_arm": "timer/arm",
 }  # fmt: skip
 SDK = Path(os.environ["MICROKIT_SDK"]) if os.environ.get("MICROKIT_SDK") else None
 

@@ -25,10 +25,11 @@ RETURN = "c2pnk_return"  # where a call into the component ends
 IDLE = "c2pnk_idle"  # does nothing
 STOP = "c2pnk_stop"
 ASSEMBLY = "c2pnk_asm"
+UNINITIALISED = b"\xaa\xfe"  # what clang and gcc fill a local with
 
 _SCRIPT = Path(__file__).parent / "runtime" / "image.ld"
 _BARE = ("-fno-pic", "-fno-pie", "-fno-stack-protector", "-fno-lto", "-g")
-_TRACED = ("-O0", "-fno-builtin")
+_TRACED = ("-O0", "-fno-builtin", "-ftrivial-auto-var-init=pattern")
 _CLANG_TRACED = ("-Xclang", "-fsanitize=thread", "-mllvm", "-tsan-distinguish-volatile=1")
 _GCC_TRACED = ("-fsanitize=thread", "--param=tsan-distinguish-volatile=1")
 _COMPILER_HELPER = re.compile(r"__[a-z]+[sdtx][if][a-z]*\d?")
@@ -51,6 +52,10 @@ class Interface:
     types: dict[str, CType]
     externs: dict[str, int]  # the address given to each variable that is only declared
     externs_size: int
+    # For `compare` alone: the variables that both sides define, and the sizes of all the translation's C objects.
+    variables: tuple[str, ...] = ()
+    object_sizes: frozenset[int] = frozenset()
+    is_traced: bool = False
 
 
 def build_c(sources: Sequence[Source], compiler: Compiler, directory: Path, traced: bool) -> tuple[Image, Interface]:
@@ -69,7 +74,9 @@ def build_c(sources: Sequence[Source], compiler: Compiler, directory: Path, trac
         if name in types and not isinstance(types[name], Prototype):
             externs[name] = addresses.EXTERNS + size
             size += (types[name].size or _UNSIZED_EXTERN) + 63 & ~63
-    return _link(objects, flags, compiler, directory, externs) if externs else first, Interface(types, externs, size)
+    return _link(objects, flags, compiler, directory, externs) if externs else first, Interface(
+        types, externs, size, is_traced=traced
+    )
 
 
 def build_pancake(

@@ -2,6 +2,7 @@
 
 import os
 from bisect import bisect_right
+from dataclasses import field, replace
 from io import BytesIO
 from typing import Any, TypeAlias
 
@@ -23,6 +24,7 @@ class Scalar:
     signed: bool = False
     kind: str = "integer"  # or "string", "float"
     bits: tuple[int, int] | None = None  # a bit-field's shift and width
+    target: "CType | None" = field(default=None, compare=False)  # what a parameter points at
 
 
 @frozen
@@ -51,6 +53,21 @@ class Prototype:
 
 CType: TypeAlias = Scalar | Array | Record | Prototype
 VOID = Scalar(0)
+
+
+def meaningful_bits(ctype: CType) -> bytes:
+    """A mask that leaves out padding."""
+    match ctype:
+        case Array(element, count):
+            return meaningful_bits(element) * count
+        case Record(size, fields):
+            mask = 0
+            for offset, inner in fields.values():
+                mask |= int.from_bytes(meaningful_bits(inner), "little") << 8 * offset
+            return mask.to_bytes(size, "little")
+        case Scalar(bits=(shift, width)):
+            return ((1 << width) - 1 << shift).to_bytes(ctype.size, "little")
+    return b"\xff" * ctype.size
 
 
 def read_types(elf: bytes) -> dict[str, CType]:
@@ -127,9 +144,15 @@ def _fields(record: Any) -> dict[str, tuple[int, CType]]:
     return fields
 
 
+def _parameter(entry: Any) -> CType:
+    found = _type(entry)
+    is_pointer = isinstance(found, Scalar) and entry.tag == "DW_TAG_pointer_type"
+    return replace(found, target=_type(_target(entry))) if is_pointer and isinstance(found, Scalar) else found
+
+
 def _prototype(entry: Any) -> Prototype:
     children = list(entry.iter_children())
-    parameters = tuple(_type(_target(child)) for child in children if child.tag == "DW_TAG_formal_parameter")
+    parameters = tuple(_parameter(_target(child)) for child in children if child.tag == "DW_TAG_formal_parameter")
     variadic = any(child.tag == "DW_TAG_unspecified_parameters" for child in children)
     return Prototype(parameters, _type(_target(entry)), variadic)
 

@@ -16,6 +16,8 @@ _ALLOCATED, _EXECUTABLE = 2, 4
 
 @dataclass(frozen=True, order=True)
 class Routine:
+    """Or a variable."""
+
     start: int
     end: int
     name: str
@@ -38,6 +40,8 @@ class Image:
         symbols = [s for s in file.get_section_by_name(".symtab").iter_symbols() if s.name[:1] not in ("", "$", ".")]
         symbols.sort(key=lambda s: (s["st_size"] > 0, s["st_info"]["bind"] != "STB_LOCAL"))  # the later one wins
         self.symbols: dict[str, int] = {s.name: s["st_value"] for s in symbols if s["st_shndx"] != "SHN_UNDEF"}
+        variables = [s for s in symbols if s["st_info"]["type"] == "STT_OBJECT" and s["st_value"] >= text_end]
+        self.variables = sorted(Routine(s["st_value"], s["st_value"] + s["st_size"], s.name) for s in variables)
         labels = {s["st_value"]: s for s in symbols if IMAGE <= s["st_value"] < text_end and s["st_shndx"] != "SHN_ABS"}
         self._starts = sorted(labels)
         self.routines = [
@@ -55,8 +59,15 @@ class Image:
 
     def instruction_at(self, address: int) -> int:
         """For an architecture whose instructions are four bytes long."""
+        return int.from_bytes(self.bytes_at(address, 4), "little")
+
+    def bytes_at(self, address: int, size: int) -> bytes:
         start = max(start for start in self.contents if start <= address)
-        return int.from_bytes(self.contents[start][address - start : address - start + 4], "little")
+        return bytes(self.contents[start][address - start : address - start + size])
+
+    def variable_at(self, address: int) -> Routine | None:
+        index = bisect_right(self.variables, address, key=lambda variable: variable.start) - 1
+        return self.variables[index] if index >= 0 and address < self.variables[index].end else None
 
 
 def undefined_symbols(objects: list[Path]) -> set[str]:

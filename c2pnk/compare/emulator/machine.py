@@ -1,5 +1,6 @@
 """One component in unicorn: calls into it, and the trace of its shared accesses."""
 
+import mmap
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,11 +12,15 @@ from c2pnk.compare.bits import signed
 from c2pnk.compare.emulator import addresses
 from c2pnk.compare.emulator.architectures import ARCHITECTURES, SYSCALL_INSTRUCTION
 from c2pnk.compare.emulator.build import IDLE, RETURN, Interface
+from c2pnk.compare.emulator.debug_info import CType
 from c2pnk.compare.emulator.image import Image
 from c2pnk.compare.emulator.memory import Memory
-from c2pnk.compare.emulator.trace import Access, Milestone, Place, Step, Stopped
+from c2pnk.compare.emulator.trace import Access, Contents, Milestone, Place, Step, Stopped, View
 
 WORD_MASK = (1 << 64) - 1
+_CODE_CACHE = 32 << 20
+_STACK_IN_USE = 1 << 20
+_LONGEST_BUFFER = 1 << 16
 
 
 class Machine:
@@ -26,14 +31,21 @@ class Machine:
         self.trace: list[Step] = []
         self.trace_limit = max(step_limit // 50, 10_000)  # a traced step costs far more than an instruction
         self.volatile: set[int] = set()  # addresses whose next access has been announced as volatile
-        self.before_read: dict[int, Callable[[], object]] = {}
-        self.after_write: dict[int, Callable[[int, int], object]] = {}
+        self.before_read: dict[int | str, Callable[[], object]] = {}
+        self.after_write: dict[int | str, Callable[[int, int], object]] = {}
         self._written: Access | None = None
         self._fault: Stopped | None = None
         self._running = False
+        found = {variable.name: variable for variable in image.variables}
+        self._variables = {
+            name: (found[name], View(interface.types[name], self.describe)) for name in interface.variables
+        }
+        self._contents: dict[str, Contents] = {}
 
         self._abi = ARCHITECTURES[image.architecture]
         self._engine = engine = unicorn.Uc(*self._abi.engine)
+        mmap.mmap(-1, 2 * _CODE_CACHE).close()  # unicorn ends the process if it finds no room
+        engine.ctl_set_tcg_buffer_size(_CODE_CACHE)
         self.memory = Memory(engine, interface.externs)
         self.memory.map("code", addresses.IMAGE, image.code_size, code=True)
         self.memory.map("data", addresses.IMAGE + image.code_size, image.size - image.code_size)
@@ -91,6 +103,22 @@ class Machine:
         address = self.image.symbols[name]
         self._engine.hook_add(unicorn.UC_HOOK_CODE, entered, None, address, address)
 
+    def replace(self, address: int, size: int, handler: Callable[[], bool]) -> None:
+        """Call `handler` in place of an instruction, which still runs if that gives true."""
+
+        def reached(*_: Any) -> None:
+            self.settle()
+            if not handler():
+                self._engine.reg_write(self._abi.pc, address + size)
+
+        self._engine.hook_add(unicorn.UC_HOOK_CODE, reached, None, address, address)
+
+    def read_register(self, register: int) -> int:
+        return int(self._engine.reg_read(register))
+
+    def write_register(self, register: int, value: int) -> None:
+        self._engine.reg_write(register, value)
+
     def argument(self, index: int) -> int:
         abi = self._abi
         if index < len(abi.arguments):
@@ -114,6 +142,38 @@ class Machine:
             if addresses.is_shared(address):
                 self._note_write(address, data, volatile, self.caller())
             self.memory.write(address, data)
+
+    # Milestones
+
+    def note(self, text: str, place: Place = None, exact: str = "", buffers: Sequence[Contents] = ()) -> None:
+        for name, (variable, view) in self._variables.items():
+            data = self.memory.read(variable.start, variable.end - variable.start)
+            if name not in self._contents or self._contents[name].data != data:  # otherwise one copy serves again
+                self._contents[name] = Contents(name, data, view)
+        self.trace.append(Milestone(text, place, (*self._contents.values(), *buffers), exact))
+
+    def describe(self, value: int) -> str:
+        """A word in terms that do not depend on which side holds it."""
+        if (variable := self.image.variable_at(value)) and variable.name in self._variables:
+            return f"{variable.name}+{value - variable.start:#x}" if value > variable.start else variable.name
+        is_own = 0 <= value - addresses.IMAGE <= self.image.size or self._is_on_stack(value)
+        return "a private address" if is_own else self.memory.describe(value)
+
+    def buffer(self, name: str, address: int, target: CType) -> Contents:
+        """What a pointer argument leads to in private memory. The side that knows where it ends sets the length."""
+        size = 0
+        if self._is_on_stack(address):
+            is_oracle = "cml_main" not in self.image.symbols
+            size = min(_LONGEST_BUFFER if is_oracle else target.size, addresses.STACK_END - address)
+        elif (variable := self.image.variable_at(address)) and variable.name not in self._variables:
+            whole = variable.end - variable.start  # the glue rounds it up to words
+            exact = min((each for each in self.interface.object_sizes if whole - 8 < each <= whole), default=whole - 7)
+            size = max(variable.start + exact - address, min(target.size, variable.end - address))
+        data = self.memory.read(address, size) if size > 0 else b""
+        return Contents(name, data, View(target, self.describe, is_buffer=True))
+
+    def _is_on_stack(self, address: int) -> bool:
+        return 0 < addresses.STACK_END - address <= _STACK_IN_USE
 
     # Measuring
 
@@ -194,4 +254,4 @@ class Machine:
         self.settle()
         number, capability, tag = (self._engine.reg_read(register) for register in self._abi.system_call)
         text = f"makes system call {signed(number, 64)} with ({capability}, {tag:#x})"
-        self.trace.append(Milestone(text, self.place()))
+        self.note(text, self.place())

@@ -78,9 +78,7 @@ class Memory:
         return area.data[start : end if end >= 0 else start + limit]
 
     def describe(self, address: int) -> str:
-        """An address in words that do not depend on which side holds it."""
-        if addresses.is_private(address):
-            return "a private address"
+        """A shared address by its region's name, and any other word as a number."""
         area = self._areas[bisect_right(self._starts, address) - 1]
         if not addresses.is_shared(address) or not 0 <= address - area.start <= len(area.data):
             return str(address) if address < 4096 else hex(address)

@@ -16,7 +16,7 @@ from c2pnk.compare.emulator import addresses
 from c2pnk.compare.emulator.build import ASSEMBLY, STOP
 from c2pnk.compare.emulator.debug_info import CType, Prototype, Scalar
 from c2pnk.compare.emulator.machine import Machine
-from c2pnk.compare.emulator.trace import Milestone, Stopped
+from c2pnk.compare.emulator.trace import Stopped
 
 _ORDERS = ("relaxed", "acquire", "acquire", "release", "acq_rel", "seq_cst")
 _ATOMIC = re.compile(r"__tsan_atomic(8|16|32|64)_(\w+)")
@@ -80,7 +80,7 @@ class _Outside:
         return partial(self._foreign, name)
 
     def _note(self, text: str) -> None:
-        self.machine.trace.append(Milestone(text, self.machine.caller()))
+        self.machine.note(text, self.machine.caller())
 
     def _move(self) -> int:
         destination, source, size = map(self.argument, range(3))
@@ -146,7 +146,15 @@ class _Outside:
         prototype = self.machine.interface.types.get(name)
         types = list(self._argument_types(prototype)) if isinstance(prototype, Prototype) else []
         values = [as_value(self.argument(index), ctype) for index, ctype in enumerate(types)]
-        self._note(f"calls {name}({', '.join(map(self._show, values, types))})")
+        buffers = [
+            self.machine.buffer(f"the buffer of argument {number}", value, ctype.target)
+            for number, (value, ctype) in enumerate(zip(values, types, strict=True), 1)
+            if isinstance(ctype, Scalar) and ctype.target and self.machine.interface.is_traced
+        ]
+        exact = "" if _STRING in types else f"{name}{values}"
+        self.machine.note(
+            f"calls {name}({', '.join(map(self._show, values, types))})", self.machine.caller(), exact, buffers
+        )
         if name in _NEVER_RETURN:
             raise Stopped("stops", self.machine.caller(), intended=True)
         return int(self.models[name](*values) or 0) if callable(self.models.get(name)) else 0
@@ -172,7 +180,7 @@ class _Outside:
     def _show(self, value: int, ctype: CType) -> str:
         if ctype == _STRING and addresses.is_private(value):
             return ascii(self.memory.string(value).decode("latin-1"))
-        return self.memory.describe(value) if ctype.size == 8 else str(value)
+        return self.machine.describe(value) if ctype.size == 8 else str(value)
 
 
 def _order(left: bytes, right: bytes) -> int:

@@ -26,6 +26,7 @@ _REMEDY = "scripts have assignment, if, for, while, def, lambda, lists and dicts
 class Script:
     code: CodeType
     location: Location
+    used: frozenset[str]  # the names that it reads
 
 
 def compile_script(text: str, at: Location) -> Script:
@@ -50,8 +51,9 @@ def compile_script(text: str, at: Location) -> Script:
             where = Location(at.file, node.lineno, node.col_offset + 1)
         if not isinstance(node, _ALLOWED):
             raise error("scenario", f"a script cannot use Python's {type(node).__name__}", where, _REMEDY)
+    used = frozenset(n.id for n in ast.walk(module) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
     try:
-        return Script(compile(ast.fix_missing_locations(_Confine().visit(module)), at.file, "exec"), at)
+        return Script(compile(ast.fix_missing_locations(_Confine().visit(module)), at.file, "exec"), at, used)
     except RecursionError:
         raise error("scenario", "this script cannot be read", at, "split up its longest expression") from None
     except SyntaxError as failure:

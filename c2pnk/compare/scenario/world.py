@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any
 
 from c2pnk.base.diagnostics import InputError, Location, error
-from c2pnk.compare.emulator import outside
+from c2pnk.compare.emulator import instructions, outside
 from c2pnk.compare.emulator.build import Interface
 from c2pnk.compare.emulator.debug_info import Prototype
 from c2pnk.compare.emulator.image import Image
 from c2pnk.compare.emulator.machine import Machine
+from c2pnk.compare.emulator.system import SystemRegisters
 from c2pnk.compare.emulator.trace import Milestone, Step, Stopped
 from c2pnk.compare.scenario.file import Scenario
 from c2pnk.compare.scenario.script import TICK, Script
@@ -28,10 +29,12 @@ class World:
         self.stop: Stopped | None = None
         self._iterations = 0
         memory, generator = machine.memory, random.Random(scenario.seed)
+        self.registers = SystemRegisters(machine, instructions.find(image) if interface.is_traced else [])
         given = {
             **{function.__name__: function for function in _PURE},
             **{f"u{8 * size}": Words(memory, size) for size in (1, 2, 4, 8)},
             "c": _Component(machine),
+            "register": self.registers,
             "burst": burst,
             "region": memory.add_region,
             "read": memory.read,
@@ -155,6 +158,7 @@ class _Component:
         except Stopped as stop:
             raise _ComponentStopped(stop) from None
         result = outside.as_value(word, prototype.result)
-        shown = f" with {machine.memory.describe(result)}" if prototype.result.size else ""
-        machine.trace.append(Milestone(f"returns from {function.name}({', '.join(map(str, arguments))}){shown}"))
+        shown = f" with {machine.describe(result)}" if prototype.result.size else ""
+        call = f"{function.name}({', '.join(map(str, arguments))})"
+        machine.note(f"returns from {call}{shown}", exact=f"{call} gives {result}")
         return result
