@@ -11,7 +11,8 @@ Severity = Literal["error", "warning", "remark"]
 # The codes that can be a warning or a remark, and so can be named by -Werror=CODE and -Wno-CODE.
 OPTIONAL_CODES = (
     "address-test", "bench", "called-back", "counter", "empty", "flags", "heap-in-foreign-call", "pancake-address",
-    "pancake-export", "pancake-shadow", "pancake-unreachable", "stale-object", "stand-in", "untranslatable",
+    "pancake-export", "pancake-shadow", "pancake-unreachable", "stale-object", "stand-in", "unlisted",
+    "untranslatable",
 )  # fmt: skip
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from c2pnk.base.diagnostics import Diagnostic
 from c2pnk.base.text import suggestion
 from c2pnk.cli import failures, output
 
@@ -35,6 +36,7 @@ class _Commands(click.Group):
         return command
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        output.remember_format(ctx, args)
         if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
             otherwise = f"did you mean 'translate {args[0]}'?" if "." in args[0] else "the help lists them."
             ctx.fail(f"No such command '{args[0]}'; {suggestion(args[0], COMMANDS, otherwise)}")
@@ -48,10 +50,11 @@ class _Commands(click.Group):
         except (click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except click.ClickException as failure:
-            if ctx.invoked_subcommand != "run":
-                raise
-            failure.show()
-            ctx.exit(RUN_FAILED)
+            if not output.wants_json():
+                failure.show()
+                ctx.exit(RUN_FAILED if ctx.invoked_subcommand == "run" else failure.exit_code)
+            diagnostics: tuple[Diagnostic, ...] = (Diagnostic("error", "usage", failure.format_message()),)
+            status = failure.exit_code
         except Exception as failure:
             diagnostics, status = failures.explain(failure)
         output.finish({"ok": False}, diagnostics=diagnostics)

@@ -1,14 +1,18 @@
 """The options that every command which reads C shares."""
 
 import functools
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from c2pnk.base.diagnostics import InputError
+from c2pnk.cli import output
+from c2pnk.integrate.corpus import inference
 from c2pnk.request import Request, Source, target
 from c2pnk.request.compile_database import sources_from
 from c2pnk.request.flags import expanded, without
@@ -129,4 +133,11 @@ def _take_request(given: dict[str, Any]) -> Request:
     sources = sources_from(database, files, flags, entries) if database else tuple(Source(f, flags) for f in files)
     sources = tuple(replace(source, flags=without(ignored, source.flags, source.directory)) for source in sources)
     settings = {key: given.pop(key) for key in ("level", "strict", "annotations", "keep_in_c", "only", "stack_size")}
-    return Request(sources, name or (files[0].stem if files else ""), **settings)
+    request = Request(sources, name or (files[0].stem if files else ""), **settings)
+    if database or not files:
+        return request
+    has_target = click.get_current_context().get_parameter_source("triple") == ParameterSource.COMMANDLINE
+    sdk = given.get("sdk") or os.environ.get("MICROKIT_SDK")
+    request, inferred = inference.complete(request, has_target, Path(sdk) if sdk else None)
+    output.mention_inferred(inferred)
+    return request

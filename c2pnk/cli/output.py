@@ -1,8 +1,9 @@
-"""Printing diagnostics and results, as text or as JSON."""
+"""Printing diagnostics and results, in the format that the user chose."""
 
 import json
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,21 +15,26 @@ from c2pnk.cli.warning_options import adjusted, warning_option
 
 _COLOURS = {"error": "red", "warning": "magenta", "remark": "cyan"}
 _FORMAT = "c2pnk.format"
+_INFERRED = "c2pnk.inferred"
 _EXCERPT_WIDTH = 200
 
 
-def _remember_format(context: click.Context, _parameter: click.Parameter, value: str) -> None:
-    context.meta[_FORMAT] = value
+def remember_format(context: click.Context, words: Sequence[str]) -> None:
+    """From the bare words, so that an error in any of them is reported in that format too."""
+    own = [part for word in takewhile("--".__ne__, words) for part in word.split("=", 1)]
+    context.meta[_FORMAT] = next((b for a, b in reversed(list(pairwise(own))) if a == "--format"), "text")
+
+
+def mention_inferred(inferred: Mapping[str, str]) -> None:
+    click.get_current_context().meta[_INFERRED] = inferred
 
 
 _format_option = click.option(
     "--format",
-    type=click.Choice(["text", "json"]),
+    type=click.Choice(["text", "json", "sarif", "github"]),
     default="text",
     expose_value=False,
-    is_eager=True,
-    callback=_remember_format,
-    help="With json, print the result and the diagnostics as data on standard output.",
+    help="json prints the result and the diagnostics as data; sarif and github print the diagnostics for CI.",
 )
 
 
@@ -38,7 +44,8 @@ def format_option(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def wants_json() -> bool:
-    return click.get_current_context().meta.get(_FORMAT) == "json"
+    """Whether standard output is for one JSON document alone."""
+    return click.get_current_context().meta.get(_FORMAT) in ("json", "sarif")
 
 
 def stop_if_fatal(diagnostics: Iterable[Diagnostic]) -> None:
@@ -51,17 +58,29 @@ def finish(result: Mapping[str, Any], text: str = "", diagnostics: Iterable[Diag
     diagnostics = adjusted(diagnostics)
     if result.get("ok", True):
         stop_on_errors(diagnostics)
-    if wants_json():
-        click.echo(json.dumps({**result, "diagnostics": [as_data(d) for d in diagnostics]}, indent=2))
-        return
-    show(diagnostics)
-    if text:
-        click.echo(text)
+    meta = click.get_current_context().meta
+    inferred = meta.get(_INFERRED, {})
+    if meta.get(_FORMAT) == "sarif":
+        from c2pnk.cli.ci_formats import sarif
+
+        click.echo(json.dumps(sarif(diagnostics, result.get("ok", True)), indent=2))
+    elif wants_json():
+        extra = {"inferred": inferred} if inferred else {}
+        click.echo(json.dumps({**result, **extra, "diagnostics": [as_data(d) for d in diagnostics]}, indent=2))
+    else:
+        show(diagnostics)
+        for line in filter(None, [text, *(f"  inferred {what}: {value}" for what, value in inferred.items())]):
+            click.echo(line)
 
 
 def show(diagnostics: Iterable[Diagnostic]) -> None:
     for diagnostic in adjusted(diagnostics):
-        click.echo(as_text(diagnostic), err=True)
+        if click.get_current_context().meta.get(_FORMAT) == "github":
+            from c2pnk.cli.ci_formats import github
+
+            click.echo(github(diagnostic))
+        else:
+            click.echo(as_text(diagnostic), err=True)
 
 
 def as_data(diagnostic: Diagnostic) -> dict[str, Any]:

@@ -1,15 +1,16 @@
 """Turning the bundled sources and the list of upstream components into translation requests."""
 
 import re
-import tomllib
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from c2pnk.base import resources
 from c2pnk.base.diagnostics import Location, error
 from c2pnk.base.frozen import frozen
+from c2pnk.integrate.corpus import listing
 from c2pnk.request import Request, Source
+from c2pnk.request.flags import plain
 from c2pnk.toolchain import microkit
 
 BUNDLED = ("ethernet", "virt_rx", "virt_tx", "copy")
@@ -27,7 +28,7 @@ _CONFIG_MACROS = {
 @frozen
 class Component:
     name: str  # "copy" if bundled, "network/copy" if upstream
-    origin: Literal["bundled", "upstream"]
+    origin: Literal["bundled", "upstream", "own"]
     architecture: str
     request: Request  # at -O1, not strict; change it with dataclasses.replace
 
@@ -49,36 +50,42 @@ def bundled_components(sdk: Path | None = None, config: str = "release") -> tupl
 def upstream_components(
     sddf: Path, sdk: Path | None = None, config: str = "release", patterns: tuple[str, ...] = ()
 ) -> tuple[Component, ...]:
-    """sDDF's components, or only those whose names match one of the glob `patterns`."""
-    if not (sddf / "include" / "sddf").is_dir():
+    """A checkout's components, or only those whose names match one of the glob `patterns`."""
+    return listed_components(read_listing(sddf), sdk, config, patterns)
+
+
+def read_listing(sddf: Path | None, own: Path | None = None) -> listing.Listing:
+    if sddf and not listing.is_checkout(sddf):
         remedy = "name a checkout of github.com/au-ts/sddf at tag 0.7.0"
         raise error("corpus", "not an sDDF checkout: it has no include/sddf", Location(str(sddf)), remedy)
-    listing = tomllib.loads((resources.CORPUS / "upstream.toml").read_text(encoding="utf-8"))
-    return tuple(
-        _upstream(name, listing, sddf.absolute(), sdk, config)
-        for name in listing["components"]
-        if is_selected(name, patterns)
-    )
+    return listing.read(sddf, own)
+
+
+def listed_components(
+    listed: listing.Listing, sdk: Path | None, config: str, patterns: tuple[str, ...]
+) -> tuple[Component, ...]:
+    return tuple(_listed(entry, sdk, config) for name, entry in listed.entries.items() if is_selected(name, patterns))
 
 
 def is_selected(name: str, patterns: tuple[str, ...]) -> bool:
     return not patterns or any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def _upstream(name: str, listing: dict[str, Any], sddf: Path, sdk: Path | None, config: str) -> Component:
-    entry = listing["components"][name]
-    board = listing["boards"][entry["board"]]
-    defines = list(entry.get("defines", ()))
-    if sdk:
-        headers = microkit.find_board(sdk, entry["board"], config).include
-    else:
-        headers = MINIMAL_MICROKIT
-        defines += [board["platform"], *_CONFIG_MACROS[config]]
+def microkit_headers(sdk: Path | None, board: listing.Board | None, config: str) -> tuple[Path, tuple[str, ...]]:
+    """Their directory, and the macros that must be defined because it is not an SDK's."""
+    if sdk and board:
+        return microkit.find_board(sdk, board.name, config).include, ()
+    return MINIMAL_MICROKIT, (*([board.platform] if board and board.platform else []), *_CONFIG_MACROS[config])
+
+
+def _listed(entry: listing.Entry, sdk: Path | None, config: str) -> Component:
+    headers, defines = microkit_headers(sdk, entry.board, config)
     flags = (
-        *microkit.FLAGS[board["architecture"]],
-        f"-I{headers}",
-        *(f"-I{sddf / directory}" for directory in (*listing["includes"], *entry.get("includes", ()))),
-        *(f"-D{macro}" for macro in defines),
+        *microkit.FLAGS[entry.board.architecture],
+        *plain(entry.flags, entry.root),
+        *(f"-I{directory}" for directory in (headers, *entry.includes)),
+        *(f"-D{macro}" for macro in (*entry.defines, *defines)),
     )
-    sources = tuple(Source(sddf / file, flags) for file in entry["sources"])
-    return Component(name, "upstream", board["architecture"], Request(sources, re.sub(r"\W", "_", name)))
+    sources = tuple(Source(file, flags) for file in entry.sources)
+    request = Request(sources, re.sub(r"\W", "_", entry.name), annotations=entry.annotations)
+    return Component(entry.name, "upstream" if entry.is_upstream else "own", entry.board.architecture, request)

@@ -35,6 +35,7 @@ class Row:
     event_functions_left_in_c: int = 0  # how many of those an event handler can reach
     compiled_by_cake: bool = False
     diagnostics: tuple[Diagnostic, ...] = ()
+    files: tuple[tuple[str, str], ...] = ()  # each output's name and text
 
     @property
     def ok(self) -> bool:
@@ -87,6 +88,7 @@ def _with_counts(row: Row, translation: Translation) -> Row:
         functions_left_in_c=tuple(function["name"] for function in functions["left_in_c"]),
         event_functions_left_in_c=len(on_event_path),
         diagnostics=tuple(diagnostics),
+        files=tuple(translation.files().items()),
     )
 
 
