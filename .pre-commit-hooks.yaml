@@ -12,3 +12,10 @@
   entry: c2pnk check
   language: python
   files: \.pnk$
+- id: c2pnk-lint
+  name: c2pnk lint
+  description: Check the layout of one component, whose files are given in args.
+  entry: c2pnk lint
+  language: python
+  files: \.(c|h|pnk|🥞)$
+  pass_filenames: false

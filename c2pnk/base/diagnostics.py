@@ -12,6 +12,7 @@ Severity = Literal["error", "warning", "remark"]
 OPTIONAL_CODES = (
     "address-test", "bench", "called-back", "counter", "empty", "flags", "heap-in-foreign-call", "pancake-address",
     "pancake-export", "pancake-shadow", "pancake-unreachable", "stale-object", "stand-in", "unlisted",
+    "overlap", "reserved", "outside-heap",
     "untranslatable",
 )  # fmt: skip
 

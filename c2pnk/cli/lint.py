@@ -3,14 +3,21 @@
 import click
 
 from c2pnk.cli import output
+from c2pnk.cli.examining import findings, heap_size_option
 from c2pnk.cli.options import DashesCommand, reads_c
-from c2pnk.pipeline import examine
+from c2pnk.cli.warning_options import adjusted
 from c2pnk.request import Request
 
 
 @click.command(cls=DashesCommand, epilog="Example: c2pnk lint --annotations ethernet.toml ethernet.c")
 @reads_c()
+@heap_size_option
 @output.format_option
-def command(request: Request) -> None:
-    """Check the layout, the annotations and the boundary with C. Writes nothing."""
-    output.finish({"ok": True}, f"{request.name}: no faults", examine(request).diagnostics)
+def command(request: Request, heap_size: int | None) -> None:
+    """Check the layout, the annotations and the boundary with C. Writes nothing.
+
+    It also takes hand-written Pancake: FILE.pnk, after any files that its build puts in front of it.
+    """
+    diagnostics = adjusted(findings(request, heap_size)[0].diagnostics)
+    warnings = sum(diagnostic.severity == "warning" for diagnostic in diagnostics)
+    output.finish({"ok": True}, f"{request.name}: no faults{f', {warnings} warning(s)' * bool(warnings)}", diagnostics)

@@ -13,6 +13,7 @@ from click.core import ParameterSource
 from c2pnk.base.diagnostics import InputError
 from c2pnk.cli import output
 from c2pnk.integrate.corpus import inference
+from c2pnk.pancake.preprocess import SUFFIXES
 from c2pnk.request import Request, Source, target
 from c2pnk.request.compile_database import sources_from
 from c2pnk.request.flags import expanded, without
@@ -133,7 +134,8 @@ def _take_request(given: dict[str, Any]) -> Request:
     sources = sources_from(database, files, flags, entries) if database else tuple(Source(f, flags) for f in files)
     sources = tuple(replace(source, flags=without(ignored, source.flags, source.directory)) for source in sources)
     settings = {key: given.pop(key) for key in ("level", "strict", "annotations", "keep_in_c", "only", "stack_size")}
-    request = Request(sources, name or (files[0].stem if files else ""), **settings)
+    main = files and files[-1 if files[-1].suffix in SUFFIXES else 0]  # Pancake's headers come first
+    request = Request(sources, name or (main.stem if files else ""), **settings)
     if database or not files:
         return request
     has_target = click.get_current_context().get_parameter_source("triple") == ParameterSource.COMMANDLINE

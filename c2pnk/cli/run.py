@@ -10,7 +10,7 @@ from c2pnk.cli import output
 from c2pnk.cli.backend_options import backend_options, backend_remarks
 from c2pnk.cli.options import DashesCommand, reads_c
 from c2pnk.pancake.check import load_program
-from c2pnk.pancake.preprocess import read_source
+from c2pnk.pancake.preprocess import SUFFIXES, read_source
 from c2pnk.request import Request
 from c2pnk.toolchain.backend import Backend
 from c2pnk.toolchain.program import as_program, build_pancake, build_translation
@@ -29,7 +29,7 @@ def command(request: Request, arguments: tuple[str, ...], backend: Backend) -> N
     the status is 125 if c2pnk itself fails or the run is undefined in Pancake.
     """
     request = as_program(request)
-    pancake = [source for source in request.sources if source.path.suffix == ".pnk"]
+    pancake = [source for source in request.sources if source.path.suffix in SUFFIXES]
     if len(pancake) > 1:
         raise click.UsageError("name one .pnk file, which may #include others")
     with tempfile.TemporaryDirectory(prefix="c2pnk-") as scratch:

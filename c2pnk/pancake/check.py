@@ -4,7 +4,7 @@ cake stops at its first error. This reports the first error of every function, u
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, error, stop_on_errors
@@ -51,24 +51,24 @@ class Program:
     open_to_c: tuple[range, ...] = ()  # heap bytes that C is known to write during foreign calls
 
 
-def check_text(text: str, file: str) -> list[Diagnostic]:
+def check_text(text: str, file: str, flags: Sequence[str] = ()) -> list[Diagnostic]:
     try:
-        return list(load_program(text, file).warnings)
+        return list(load_program(text, file, flags).warnings)
     except InputError as failure:
         return list(failure.diagnostics)
 
 
-def load_program(text: str, file: str) -> Program:
+def load_program(text: str, file: str, flags: Sequence[str] = ()) -> Program:
     """Raises `InputError`. The last result is kept, as a back end asks for what a translation has just checked."""
     if _INCLUDE.search(text):  # the included file may have changed
         _load.cache_clear()
-    return _load(text, file)
+    return _load(text, file, tuple(flags))
 
 
 @lru_cache(maxsize=1)
-def _load(text: str, file: str) -> Program:
+def _load(text: str, file: str, flags: tuple[str, ...]) -> Program:
     try:
-        expanded = preprocess(text, file)
+        expanded = preprocess(text, file, flags)
         declarations = parse(expanded)
         if all(isinstance(declaration, tree.Annotation) for declaration in declarations):
             raise error("pancake-syntax", "the file declares nothing", Location(file), "add a function")

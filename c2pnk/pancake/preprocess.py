@@ -1,15 +1,18 @@
 """Source text → the text that cake reads, with a way back to the source's lines and columns."""
 
+import os
 import re
 import subprocess
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
 from c2pnk.base.diagnostics import Location, ToolError, error
 from c2pnk.base.frozen import frozen
 from c2pnk.pancake import macros
+
+SUFFIXES = (".pnk", ".\N{PANCAKES}")
 
 _DIRECTIVE = re.compile(r"^[ \t]*(?:/\*.*?\*/[ \t]*)?#(?!>>)", re.MULTILINE)
 _CONTINUATION = re.compile(r"\\[ \t]*\n")
@@ -29,8 +32,27 @@ def read_source(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="surrogateescape")
 
 
-def preprocess(text: str, file: str) -> Expanded:
+def one_text(files: Sequence[Path]) -> tuple[str, str]:
+    """The text and the name of the program that these files make, one after another."""
+    texts = [read_source(file) for file in files]
+    if len(files) == 1:
+        return texts[0], str(files[0])
+    return "".join(f'#include "{file}"\n' for file in files), "<files>"
+
+
+def definitions_kept(text: str, file: str, flags: Sequence[str] = ()) -> str:
+    """The text with its includes and conditions dealt with, but with its macros still to expand."""
+    if not flags and not re.search(r"^[ \t]*#[ \t]*(include|if)", text, re.MULTILINE):
+        return text
+    output = _cpp(_bytewise(text), file, ["-fdirectives-only", *flags]).decode(errors="surrogateescape")
+    return re.sub(r'(?m)^(# \d+ ")(.*)".*', lambda m: f'{m[1]}{os.path.abspath(_named(m[2], file))}"', output)
+
+
+def preprocess(text: str, file: str, flags: Sequence[str] = ()) -> Expanded:
+    """`flags` are for cpp."""
     source = _bytewise(text)
+    if flags:
+        return _run_cpp(source, file, flags)
     locate = _locator(source, file)
     if not _DIRECTIVE.search(source):
         return Expanded(source, locate)
@@ -93,14 +115,17 @@ def _occurrences(token: str) -> re.Pattern[str]:
     return re.compile(rf"\b{token}\b" if token.isalnum() or token.isidentifier() else re.escape(token))
 
 
-def _run_cpp(source: str, file: str) -> Expanded:
-    def named(name: str) -> str:
-        return file if name == "<stdin>" else str(Path(file).parent / name)
+def _named(name: str, file: str) -> str:
+    """A file as cpp names it, when it reads `file` from its input."""
+    path = Path(file).parent / name
+    return file if name == "<stdin>" else str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
+
+def _cpp(source: str, file: str, flags: Sequence[str]) -> bytes:
     directory = Path(file).parent
     try:
         result = subprocess.run(
-            ["cpp", "-undef", "-nostdinc", "-w", "-"],
+            ["cpp", "-undef", "-nostdinc", "-w", *flags, "-"],
             input=source.encode("latin-1"),
             cwd=directory if directory.is_dir() else None,
             capture_output=True,
@@ -111,15 +136,18 @@ def _run_cpp(source: str, file: str) -> Expanded:
     if result.returncode:
         messages = result.stderr.decode(errors="replace")
         found = _CPP_ERROR.search(messages)
-        where = Location(named(found[1]), int(found[2]), int(found[3] or 1)) if found else Location(file)
+        where = Location(_named(found[1], file), int(found[2]), int(found[3] or 1)) if found else Location(file)
         raise error("pancake-macro", found[4] if found else messages.strip(), where, "cpp must accept the file")
+    return result.stdout
 
+
+def _run_cpp(source: str, file: str, flags: Sequence[str] = ()) -> Expanded:
     lines, origins = [], []
     current, number = file, 1
-    for line in result.stdout.decode("latin-1").split("\n"):
+    for line in _cpp(source, file, flags).decode("latin-1").split("\n"):
         if marker := _LINE_MARKER.match(line):
             name = re.sub(r"\\(.)", r"\1", marker[2]).encode("latin-1").decode(errors="surrogateescape")
-            current, number = named(name), int(marker[1])
+            current, number = _named(name, file), int(marker[1])
         else:
             lines.append(line)
             origins.append((current, number))

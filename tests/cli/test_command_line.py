@@ -81,7 +81,7 @@ def test_a_compiler_flag_before_the_dashes_is_explained(flag):
         ("lint ring.c -Os", 2, "not one of"),
         ("lint ring.c --stack-size 64k", 2, "number of bytes"),
         ("lint ring.c -p .", 1, "bear"),
-        ("lint warned.pnk", 1, "this is Pancake"),
+        ("translate warned.pnk", 1, "this is Pancake"),
         ("lint wide.c", 1, "save it as UTF-8"),
         ("lint --target riscv64-none-elf libc.c", 1, "no C library"),
         ("lint empty.c -Werror", 1, "[empty]"),
