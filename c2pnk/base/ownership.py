@@ -23,7 +23,7 @@ _OBJECT = re.compile(rb"\x7fELF.{12}\x01\0|BC\xc0\xde", re.DOTALL)
 
 def sealed(name: str, text: str) -> str:
     """The text with a last line by which an edit will show, if a file of this name can hold a comment."""
-    if (comment := _COMMENTS.get(Path(name).suffix)) is None:
+    if (comment := _COMMENTS.get(f".{name.rpartition('.')[2]}")) is None:
         return text
     checksum = _checksum(text.encode(errors="surrogateescape"))
     return text + comment.format(f"c2pnk checksum {checksum} (a file that no longer matches it is not replaced)") + "\n"

@@ -93,10 +93,10 @@ class Machine:
             self._received += data
         return None
 
-    def console(self) -> str:
+    def console(self, whole: bool = False) -> str:
         """The end of what the guest and QEMU have printed, without terminal controls."""
         with Path(self._console.name).open("rb") as log:
-            log.seek(max(0, log.seek(0, 2) - _CONSOLE_BYTES))
+            log.seek(0 if whole else max(0, log.seek(0, 2) - _CONSOLE_BYTES))
             text = log.read().decode(errors="replace")
         return re.sub(r"\x1b\[[0-9;]*m|[\x00-\x09\x0b-\x1f]", "", text)
 

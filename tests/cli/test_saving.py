@@ -102,3 +102,9 @@ def test_run_passes_arguments():
     Path("a.c").write_text("int puts(const char *); int main(int n, char **words) { puts(words[2]); return n; }")
     result = c2pnk("run", "a.c", "--arg", "x", "--arg=-a b")
     assert (result.returncode, result.stdout) == (3, "-a b\n")
+
+
+def test_a_picture_is_replaced_until_it_is_edited():
+    assert invoke("layout uart.c --svg a.svg").exit_code == invoke("layout uart.c --name b --svg a.svg").exit_code == 0
+    Path("a.svg").write_text(Path("a.svg").read_text().replace("heap", "Heap"))
+    refused("layout uart.c --svg a.svg", "has been edited")

@@ -1,5 +1,6 @@
 """board-test without an SDK: its traffic and frames, --host against a mock on loopback, and images that are junk."""
 
+import hashlib
 import json
 import random
 import socket
@@ -8,6 +9,8 @@ import threading
 from contextlib import contextmanager
 from ipaddress import IPv4Address
 from pathlib import Path
+from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import pytest
 from board_support import needs_qemu
@@ -18,9 +21,13 @@ from support import c2pnk
 from c2pnk.integrate.board import frames
 from c2pnk.integrate.board.dhcp import DhcpServer
 from c2pnk.integrate.board.frames import Station
+from c2pnk.integrate.board.lan import Lan
+from c2pnk.integrate.board.load import percentiles
+from c2pnk.integrate.board.manifest import describe
 from c2pnk.integrate.board.outcome import Outcome, compared
 from c2pnk.integrate.board.traffic import EchoFailure, Traffic
 
+IN_A_BURST = next(first for first, payloads in Traffic().bursts() if len(payloads) > 1)
 LOOPBACK = "127.0.0.1"
 US, THEM = Station(b"\x02aaaaa", bytes((10, 0, 2, 254))), Station(b"\x02bbbbb", bytes((10, 0, 2, 15)))
 
@@ -86,7 +93,7 @@ def test_a_frame_reads_back_and_damage_is_noticed():
     packet = frames.parse(frame)
     assert (packet.source, packet.destination, packet.ports, packet.body[8:]) == (US, THEM, (7, 9), b"x" * 40)
     with pytest.raises(EchoFailure, match="checksum"):
-        frames.parse(frame[:-1] + b"y")
+        frames.parse(frame[:-1] + b"y").require_checksums("it")
     with pytest.raises(EchoFailure, match="does not hold"):
         frames.parse(frame[:-1])
 
@@ -117,9 +124,10 @@ def test_a_host_that_echoes_passes():
 @pytest.mark.parametrize(
     ("answer", "message"),
     [
-        (lambda n, payload: payload[:-1] + bytes((payload[-1] ^ (n == 1),)), "UDP packet 1: byte 1471"),
-        (lambda n, payload: payload + b"!" * (n == 0), "UDP packet 0: sent 1 bytes but got 2"),
-        (lambda n, payload: None, "UDP packet 0: no reply"),
+        (lambda n, payload: payload[:-1] + bytes((payload[-1] ^ (n == 1),)), "UDP packet 1: corrupted: byte 1471"),
+        (lambda n, payload: payload + b"!" * (n == 0), "UDP packet 0: wrong length: sent 1 bytes but got 2"),
+        (lambda n, payload: None, "UDP packet 0: lost: no reply"),
+        (lambda n, payload: None if n == IN_A_BURST else payload, f"UDP packet {IN_A_BURST}: lost: a later"),
     ],
 )
 def test_a_host_that_does_not_echo_fails(answer, message):
@@ -127,6 +135,7 @@ def test_a_host_that_does_not_echo_fails(answer, message):
         status, row = on_host(port, "--timeout", 0.2 if "no reply" in message else 30)
     assert status == 1
     assert message in row["failure"]
+    assert row["failure"].startswith(f"UDP packet {row['packet']}: {row['kind']}")
 
 
 @pytest.mark.parametrize(("answer", "message"), [(bytes.upper, "came back as"), (lambda _: None, "closed")])
@@ -175,3 +184,42 @@ def test_a_junk_image_fails_and_leaves_no_process(tmp_path, content):
     assert "FAILED after 0 UDP packets" in result.stdout
     assert "Traceback" not in result.stderr
     assert not processes_that_mention(image)
+
+
+def test_load_counts_what_a_server_drops_and_corrupts(tmp_path):
+    def answer(n, payload):
+        at = 2 if n == 13 else 40  # one is damaged in its number
+        return None if n % 10 == 0 else payload[:at] + bytes((payload[at] ^ (n % 10 == 3),)) + payload[at + 1 :]
+
+    with udp_mock(answer) as port:
+        options = ("--load", "--rates", "200,400", "--seconds", 0.25, "--size", 64, "--svg", tmp_path / "load.svg")
+        status, row = on_host(port, *options)
+    assert [(s["sent"], s["echoed"], s["lost"], s["corrupted"]) for s in row["load"]] == [
+        (50, 40, 5, 5),
+        (100, 80, 10, 10),
+    ]
+    assert (status, row["kind"], row["packet"], row["byte"]) == (1, "corrupted", 3, 40)
+    assert len(ElementTree.parse(tmp_path / "load.svg").findall(".//{*}circle")) == 2 * 4
+
+
+def test_percentiles():
+    assert percentiles(range(200, 0, -1)) == {"p50": 100, "p90": 180, "p99": 198, "p100": 200}
+
+
+def test_a_manifest_counts_only_for_its_own_image(tmp_path):
+    (tmp_path / "a.img").write_bytes(b"one")
+    how = {"copy": {"language": "Pancake", "backend": "cake", "level": 2}, "client": {"language": "C"}}
+    images = {"pancake.img": {"sha256": hashlib.sha256(b"one").hexdigest(), "components": how}}
+    (tmp_path / "manifest.json").write_text(json.dumps({"ip": "10.1.1.7", "port": 7, "images": images}))
+    found = describe(tmp_path / "a.img")
+    assert (str(found.ip), found.port, found.contents) == ("10.1.1.7", 7, "copy in Pancake at -O2, built with cake")
+    (tmp_path / "a.img").write_bytes(b"two")
+    assert describe(tmp_path / "a.img") is None
+
+
+def test_a_crash_names_its_domain():
+    console = "MON|ERROR: received message 6\nMON|ERROR: faulting PD: copy\n" + "MON|ERROR: x0 : 0\n" * 40
+    with pytest.raises(EchoFailure, match=r"crash: .*faulting PD: copy$"):
+        Lan(
+            SimpleNamespace(send=None, console=lambda whole=False: console), IPv4Address("10.0.2.15"), 1
+        ).require_no_fault()

@@ -3,10 +3,11 @@
 import hashlib
 import struct
 from collections.abc import Callable
+from dataclasses import replace
 from ipaddress import IPv4Address
 from pathlib import Path
 
-from c2pnk.integrate.board import frames, tcp
+from c2pnk.integrate.board import frames, load, tcp
 from c2pnk.integrate.board.frames import Packet, Station
 from c2pnk.integrate.board.lan import Lan
 from c2pnk.integrate.board.outcome import Outcome
@@ -29,30 +30,49 @@ def check_image(
             try:
                 session.run([address + index for index in range(servers)])
             except (EchoFailure, qemu.Stopped) as failure:
-                return session.outcome(str(image), str(failure), machine.console())
-            return session.outcome(str(image), "", machine.console())
+                return session.outcome(str(image), machine.console()).failed(failure)
+            return session.outcome(str(image), machine.console())
     except qemu.Stopped as failure:
-        return Outcome(str(image), str(failure))
+        return Outcome(str(image)).failed(failure)
+
+
+class _Link:
+    def __init__(self, lan: Lan, server: Station, port: int) -> None:
+        self._lan, self._server, self._ports = lan, server, (_OUR_PORT, port)
+
+    def send(self, payloads: list[bytes]) -> None:
+        self._lan.send([frames.udp_frame(self._lan.station, self._server, self._ports, each) for each in payloads])
+
+    def receive(self, deadline: float) -> bytes | None:
+        packet = self._lan.next_packet(deadline)
+        return packet.body[8:] if packet else None
 
 
 class _Session:
     def __init__(self, lan: Lan, traffic: Traffic, advance: Callable[[int], None]) -> None:
         self._lan, self._traffic, self._advance = lan, traffic, advance
+        self._loaded = Outcome("")
         self._replies: list[bytes] = []
         self._udp_packets = self._pings = self._tcp_bytes = 0
 
     def run(self, addresses: list[IPv4Address]) -> None:
         for server in [self._lan.find(address, self._traffic.boot_timeout) for address in addresses]:
             self._ping(server)
-            self._echo_datagrams(server)
+            for step, damage in load.steps(_Link(self._lan, server, self._traffic.port), self._traffic, self._advance):
+                self._loaded = self._loaded.with_step(step, damage)
+                self._lan.require_no_fault()
+            if not self._traffic.rates:
+                self._echo_datagrams(server)
             if self._traffic.tcp_port is not None:
                 stream = self._traffic.stream()
                 require_echo("TCP", stream, tcp.echo(self._lan, server, self._traffic.tcp_port, stream))
                 self._tcp_bytes += len(stream)
 
-    def outcome(self, name: str, failure: str, console: str) -> Outcome:
-        counts = (self._udp_packets, self._pings, self._tcp_bytes, len(self._lan.dhcp.leased))
-        return Outcome(name, failure, *counts, tuple(self._replies), console)
+    def outcome(self, name: str, console: str) -> Outcome:
+        return replace(
+            self._loaded, name=name, udp_packets=self._loaded.udp_packets + self._udp_packets, pings=self._pings,
+            tcp_bytes=self._tcp_bytes, leases=len(self._lan.dhcp.leased), replies=tuple(self._replies), console=console,
+        )  # fmt: skip
 
     def _ping(self, server: Station) -> None:
         for number, size in enumerate(_PING_SIZES):
@@ -63,7 +83,7 @@ class _Session:
             if reply.body[0] != _ECHO_REPLY:
                 raise EchoFailure(f"{what}: the answer has ICMP type {reply.body[0]}")
             require_echo(what, content, reply.body[4:])
-            self._record(reply)
+            self._record(reply, what)
             self._pings += 1
 
     def _echo_datagrams(self, server: Station) -> None:
@@ -75,15 +95,17 @@ class _Session:
             self._lan.send([stray, *burst] if len(burst) > 1 else burst)
             for number, payload in enumerate(payloads, first):
                 what = f"UDP packet {number}"
-                reply = self._lan.expect(what, server, frames.UDP)
+                reply = self._lan.expect(what, server, frames.UDP, number)
+                require_echo(what, payload, reply.body[8:], number, payloads[number - first :])
                 if reply.ports != ports[::-1] or int.from_bytes(reply.body[4:6]) != len(reply.body):
-                    raise EchoFailure(f"{what}: the reply has a wrong UDP header: {reply.body[:8].hex(' ')}")
-                require_echo(what, payload, reply.body[8:])
-                self._record(reply)
+                    text = f"{what}: corrupted: the reply has a wrong UDP header: {reply.body[:8].hex(' ')}"
+                    raise EchoFailure(text, "corrupted", number)
+                self._record(reply, what, number)
                 self._udp_packets += 1
             self._advance(len(payloads))
 
-    def _record(self, reply: Packet) -> None:
+    def _record(self, reply: Packet, what: str, number: int | None = None) -> None:
+        reply.require_checksums(what, number)
         # With DHCP, which client has which address and how far its IP counter has run vary from boot to boot.
         compared = reply.body if self._lan.dhcp.leased else reply.frame
         self._replies.append(hashlib.blake2b(compared, digest_size=16).digest())

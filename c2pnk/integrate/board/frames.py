@@ -40,6 +40,12 @@ class Packet:
     protocol: int
     body: bytes  # the ICMP, TCP or UDP header and what follows it
     frame: bytes
+    is_sound: bool = True
+
+    def require_checksums(self, what: str, packet: int | None = None) -> None:
+        """Call it after looking at the payload, which can tell the byte that is wrong."""
+        if not self.is_sound:
+            raise EchoFailure(f"{what}: corrupted: the reply has a wrong checksum", "corrupted", packet)
 
     @property
     def ports(self) -> tuple[int, int]:
@@ -83,11 +89,11 @@ def parse(frame: bytes) -> Arp | Packet | None:
     header = content[: 4 * (version & 0xF)]
     body = content[len(header) : length]
     if length > len(content) or len(body) < _HEADER_SIZE[protocol]:
-        raise EchoFailure(f"a frame of {len(frame)} bytes does not hold its IP packet of {length}")
+        raise EchoFailure(f"a frame of {len(frame)} bytes does not hold its IP packet of {length}", "wrong length")
     source, destination = Station(frame[6:12], source_ip), Station(frame[:6], destination_ip)
-    _verify(header, 10, b"")
-    _verify(body, _CHECKSUM_AT[protocol], _pseudo_header(source, destination, protocol, body))
-    return Packet(source, destination, protocol, body, frame)
+    pseudo_header = _pseudo_header(source, destination, protocol, body)
+    is_sound = _is_sound(header, 10, b"") and _is_sound(body, _CHECKSUM_AT[protocol], pseudo_header)
+    return Packet(source, destination, protocol, body, frame, is_sound)
 
 
 def _pseudo_header(source: Station, destination: Station, protocol: int, body: bytes) -> bytes:
@@ -98,7 +104,6 @@ def _with_checksum(data: bytes, at: int, prefix: bytes) -> bytes:
     return data[:at] + (checksum(prefix + data) or 0xFFFF).to_bytes(2) + data[at + 2 :]
 
 
-def _verify(data: bytes, at: int, prefix: bytes) -> None:
+def _is_sound(data: bytes, at: int, prefix: bytes) -> bool:
     # A driver may leave a zero for the controller to fill in, which QEMU's model of it does not do.
-    if data[at : at + 2] != b"\0\0" and checksum(prefix + data) != 0:
-        raise EchoFailure("a frame has a wrong checksum")
+    return data[at : at + 2] == b"\0\0" or checksum(prefix + data) == 0

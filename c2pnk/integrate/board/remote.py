@@ -1,36 +1,56 @@
 """Testing a real board, through this host's own sockets."""
 
+import select
 import socket
+import time
 from collections.abc import Callable
+from dataclasses import replace
 
+from c2pnk.integrate.board import load
 from c2pnk.integrate.board.outcome import Outcome
-from c2pnk.integrate.board.traffic import EchoFailure, Traffic, require_echo
+from c2pnk.integrate.board.traffic import EchoFailure, Traffic, no_reply, require_echo
 
 _PIECE = 1460
+_BUFFER_BYTES = 1 << 22
+
+
+class _Link:
+    def __init__(self, udp: socket.socket) -> None:
+        self.udp = udp
+
+    def send(self, payloads: list[bytes]) -> None:
+        for payload in payloads:
+            self.udp.send(payload)
+
+    def receive(self, deadline: float) -> bytes | None:
+        is_ready = select.select([self.udp], [], [], max(deadline - time.monotonic(), 0))[0]
+        return self.udp.recv(1 << 16) if is_ready else None
 
 
 def check_host(host: str, traffic: Traffic, advance: Callable[[int], None]) -> Outcome:
-    packets = tcp_bytes = 0
-    failure = ""
+    outcome = Outcome(host)
     try:
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as udp:
+            udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
             udp.settimeout(traffic.timeout)
             udp.connect((host, traffic.port))
-            for first, payloads in traffic.bursts():
+            for step, damage in load.steps(_Link(udp), traffic, advance):
+                outcome = outcome.with_step(step, damage)
+            for first, payloads in () if traffic.rates else traffic.bursts():
                 for payload in payloads:
                     udp.send(payload)
                 for number, payload in enumerate(payloads, first):
                     what = f"UDP packet {number}"
-                    require_echo(what, payload, _receive(udp, what))
-                    packets += 1
+                    require_echo(what, payload, _receive(udp, what, number), number, payloads[number - first :])
+                    outcome = replace(outcome, udp_packets=number + 1)
                 advance(len(payloads))
         if traffic.tcp_port is not None:
-            tcp_bytes = _echo_stream(host, traffic.tcp_port, traffic)
+            outcome = replace(outcome, tcp_bytes=_echo_stream(host, traffic.tcp_port, traffic))
     except (EchoFailure, UnicodeError) as problem:  # the resolver raises UnicodeError for a malformed name
-        failure = str(problem)
+        return outcome.failed(problem)
     except OSError as problem:
-        failure = problem.strerror or str(problem)
-    return Outcome(host, failure, udp_packets=packets, tcp_bytes=tcp_bytes)
+        return outcome.failed(EchoFailure(problem.strerror or str(problem)))
+    return outcome
 
 
 def _echo_stream(host: str, port: int, traffic: Traffic) -> int:
@@ -47,8 +67,8 @@ def _echo_stream(host: str, port: int, traffic: Traffic) -> int:
     return len(echoed)
 
 
-def _receive(connection: socket.socket, what: str) -> bytes:
+def _receive(connection: socket.socket, what: str, packet: int | None = None) -> bytes:
     try:
         return connection.recv(1 << 16)
     except TimeoutError:
-        raise EchoFailure(f"{what}: no reply within {connection.gettimeout():g} seconds") from None
+        raise no_reply(what, connection.gettimeout() or 0, packet) from None

@@ -31,7 +31,9 @@ class _Connection:
 
     def receive(self, what: str) -> bytes:
         """The new data in the next segment, which may be none."""
-        segment = self._lan.expect(what, self._server, frames.TCP).body
+        packet = self._lan.expect(what, self._server, frames.TCP)
+        packet.require_checksums(what)
+        segment = packet.body
         _, _, sequence, _, words, flags, *_ = _HEADER.unpack_from(segment)
         if flags & _RST:
             raise EchoFailure(f"{what}: the server reset the connection")
