@@ -13,6 +13,7 @@ import pytest
 from support import ROOT, c2pnk, needs_program, needs_sddf, needs_sdk
 
 from c2pnk.base.diagnostics import OPTIONAL_CODES
+from c2pnk.pancake.check import check_text
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -78,3 +79,7 @@ def test_every_diagnostic_code_is_listed():
     codes |= set(re.findall(r'"(pancake-[a-z]+)",', source))
     assert len(codes) > 30
     assert codes - set(re.findall(r"`([a-z-]+)`", (ROOT / "docs" / "diagnostics.md").read_text())) == set()
+
+
+def test_the_primers_example_is_pancake():
+    assert check_text(re.search(r"```\n(.*?)```", (ROOT / "docs" / "pancake.md").read_text(), re.S)[1], "x.pnk") == []

@@ -83,6 +83,7 @@ _OPTIONS = (
     click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro."),
     click.option("-U", "undefines", multiple=True, metavar="NAME", help="Undefine a macro."),
     click.option("-std", "standard", metavar="STANDARD", help="The C standard, as clang names it."),
+    click.option("-g", "debugs", is_flag=True, help="Put debugging data in machine code."),
     click.option("--target", "triple", callback=_triple, help="aarch64, riscv64, x86_64 or a triple [default: host]."),
     click.option("-p", "database", type=PATH, help="Take each file's flags from this compile_commands.json."),
     click.option("--entry", "entries", multiple=True, metavar="TEXT", help="With -p, take the entry that holds TEXT."),
@@ -123,6 +124,7 @@ def _take_request(given: dict[str, Any]) -> Request:
     flags = (
         *([f"--target={triple}"] if triple else []),
         *([f"-std={standard}"] if standard else []),
+        *(["-g"] if given.pop("debugs") else []),
         *(f"-I{Path(directory).absolute()}" for directory in given.pop("includes")),
         *(f"-D{macro}" for macro in given.pop("defines")),
         *(f"-U{macro}" for macro in given.pop("undefines")),

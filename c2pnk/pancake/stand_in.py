@@ -18,8 +18,9 @@ _CALL_WORDS = 5
 _OUTSIDE = '\n#line 1 "stand_in_generated.c"\n'  # for code that belongs to no line of the Pancake
 
 
-def to_c(program: Program) -> str:
-    return _Writer(program).program()
+def to_c(program: Program, lines_of_c: bool = False) -> str:
+    """Debugging data names the Pancake's lines, or with `lines_of_c` the C function that each came from."""
+    return _Writer(program, lines_of_c).program()
 
 
 def _c_string(text: str) -> str:
@@ -33,8 +34,9 @@ def _note(made: Provenance) -> str:
 
 
 class _Writer(ExpressionWriter):
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, lines_of_c: bool) -> None:
         super().__init__(program.shapes)
+        self.origins = {made.function: made.source for made in program.provenance if lines_of_c}
         self.files[program.file] = 0
         self.declarations = program.declarations
         self.notes = [_note(made) for made in reversed(program.provenance)]
@@ -135,8 +137,8 @@ class _Writer(ExpressionWriter):
     def _block(self, body: tuple[tree.Stmt, ...]) -> None:
         hidden: dict[str, Words | None] = {}
         for index, node in enumerate(body):
-            if node.location:
-                self.lines.append(f"\n#line {node.location.line} {_c_string(node.location.file)}\n")
+            if at := self.origins.get(self.current) or node.location:
+                self.lines.append(f"\n#line {at.line} {_c_string(at.file)}\n")
             if isinstance(node, tree.Declare):
                 value = self._result(node.value)
                 hidden.setdefault(node.name, self.locals.get(node.name))

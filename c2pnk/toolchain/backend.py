@@ -1,5 +1,6 @@
 """The two ways from Pancake to object code: the real cake, and the stand-in."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar, TypeAlias
@@ -9,8 +10,14 @@ from c2pnk.base.frozen import frozen
 from c2pnk.pancake import stand_in
 from c2pnk.pancake.check import Program
 from c2pnk.request.target import Target
+from c2pnk.toolchain import dwarf
 from c2pnk.toolchain.cake import WHERE_TO_GET, compile_program, find_cake
 from c2pnk.toolchain.cc import Compiler, machine_flags
+
+
+def _debugs(flags: Sequence[str]) -> bool:
+    levels = [flag for flag in flags if re.fullmatch(r"-g(gdb)?\d?|-gdwarf.*|-gline-tables-only", flag)]
+    return bool(levels) and not levels[-1].endswith("0")
 
 
 @frozen
@@ -22,7 +29,8 @@ class Cake:
         self, program: Program, target: Target, compiler: Compiler, flags: Sequence[str], directory: Path
     ) -> list[Path]:
         source = directory / "pancake.S"
-        source.write_bytes(compile_program(self.path, program, target))
+        assembly = compile_program(self.path, program, target)
+        source.write_bytes(assembly + dwarf.describe(assembly, program) if _debugs(flags) else assembly)
         return [compiler.compile(source, machine_flags(flags), directory / "pancake.o")]
 
 
@@ -36,9 +44,9 @@ class StandIn:
         self, program: Program, target: Target, compiler: Compiler, flags: Sequence[str], directory: Path
     ) -> list[Path]:
         source = directory / "pancake.c"
-        source.write_text(stand_in.to_c(program))
+        source.write_text(stand_in.to_c(program, lines_of_c=not self.checked))
         common = [*machine_flags(flags), f"-I{stand_in.RUNTIME}", "-fno-strict-aliasing", "-fno-stack-protector"]
-        common += [flag for flag in flags if flag.startswith(("-g", "-ffile-prefix-map"))]
+        common += ["-g", f"-fdebug-prefix-map={directory}=."] if _debugs(flags) else []
         common += ["-DPNK_CHECKED"] if self.checked else []
         common += [] if self.checked and self.hosted else ["-ffreestanding"]
         # A checked program is built to run once, so the time to compile it matters more than its speed.

@@ -87,7 +87,7 @@ def build_pancake(
     text = _preprocess(write_glue(translation, directory), flags, compiler, traced)
     objects = [
         _compile(text, flags, compiler, directory / "glue.i", traced),
-        *backend.build(program, translation.target, compiler, flags, directory),
+        *backend.build(program, translation.target, compiler, flags if traced else [*flags, "-g0"], directory),
     ]
     return _link(objects, flags, compiler, directory, interface.externs)
 
