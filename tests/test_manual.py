@@ -10,7 +10,7 @@ import re
 import shlex
 
 import pytest
-from support import ROOT, c2pnk, needs_program, needs_sddf, needs_sdk
+from support import ROOT, c2pnk, needs_program, needs_sddf
 
 from c2pnk.base.diagnostics import OPTIONAL_CODES
 from c2pnk.pancake.check import check_text
@@ -60,7 +60,6 @@ def test_links_lead_somewhere(page):
 
 
 @needs_sddf
-@needs_sdk
 def test_the_tutorials_command_for_a_real_driver(tmp_path):
     command = re.search(r"^c2pnk (translate .*?)^```", (ROOT / "docs" / "tutorial.md").read_text(), re.M | re.S)[1]
     result = c2pnk(*shlex.split(os.path.expandvars(command.replace("\\\n", ""))), cwd=tmp_path)

@@ -77,7 +77,7 @@ def command(
         saving.write(dict(sorted(files.items())))
 
     checks = "translated, checked and compiled by cake" if isinstance(backend, Cake) else "translated and checked"
-    where = f", {'and the same as' if check else 'and written to'} {directory}" if directory else ""
+    where = f", {'against' if check else 'into'} {directory}" if directory else ""
     text = f"{_table(rows)}\n{sum(row.ok for row in rows)} of {len(rows)} components {checks} at -O{level}{where}"
     output.finish({"ok": ok, "level": level, "config": config, "rows": list(map(_as_data, rows))}, text, diagnostics)
     click.get_current_context().exit(0 if ok else 1)

@@ -13,10 +13,13 @@ from translating import request
 from c2pnk.base import resources
 from c2pnk.base.diagnostics import InputError
 from c2pnk.compare.compare import compare
+from c2pnk.compare.emulator.build import build_c
+from c2pnk.compare.emulator.machine import Machine
 from c2pnk.compare.scenario.file import load_scenario
 from c2pnk.integrate.corpus.components import upstream_components
 from c2pnk.pipeline import translate
 from c2pnk.toolchain.backend import StandIn
+from c2pnk.toolchain.cc import choose_compiler
 
 pytestmark = needs_program("clang", "ld.lld")
 
@@ -134,3 +137,12 @@ def test_sddfs_arm_timer_without_its_register_writes(tmp_path):
     [timer] = upstream_components(Path(os.environ["SDDF"]), patterns=("timer/arm",))
     with pytest.raises(InputError, match="the C runs 'msr cntp_cval_el0'"):
         run(tmp_path, timer.request, resources.CORPUS / "scenarios/upstream/timer_arm.toml", (r"@msr_cntp.*", ""))
+
+
+def test_optimised_c_whose_only_data_is_in_a_section_of_its_own(tmp_path):
+    text = '__attribute__((section(".config"))) long config[600]; void init(void) { config[0] = 7; }'
+    (source,) = request(tmp_path, text, flags=["--target=aarch64-none-elf"]).sources
+    image, interface = build_c([source], choose_compiler(source.flags), tmp_path, traced=False)
+    machine = Machine(image, interface, 100)
+    machine.call(image.symbols["init"])
+    assert machine.memory.load(image.symbols["config"], 8) == 7

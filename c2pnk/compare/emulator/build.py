@@ -140,6 +140,8 @@ def _link(
     # At the first link some of these are variables, which must be aligned.
     lines = [".text", *(f".p2align 4\n.globl {name}\n{name}: ret" for name in [RETURN, IDLE, *sorted(outside)])]
     lines += [f".globl {name}\n.set {name}, {address}" for name, address in externs.items()]
+    # With neither of these, the linker would put a section of the component's own on the last page of code.
+    lines += [".section .rodata", ".byte 0", ".data", ".byte 0"]
     stubs = directory / "outside.s"
     stubs.write_text("\n".join([*lines, '.section .note.GNU-stack,"",%progbits', ""]))
     inputs = [*objects, compiler.compile(stubs, machine_flags(flags), directory / "outside.o")]
