@@ -17,7 +17,7 @@ from c2pnk.cli import failures, output
 
 # Each is the `command` of the module with its name, imported only when used.
 COMMANDS = (
-    "translate", "lint", "layout", "check", "run", "compare", "compile", "build", "corpus", "echo-server",
+    "translate", "lint", "layout", "check", "run", "compare", "prove", "compile", "build", "corpus", "echo-server",
     "board-test", "bench", "doctor",
 )  # fmt: skip
 

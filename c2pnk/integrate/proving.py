@@ -1,0 +1,53 @@
+"""Handing a translation to the checker, and recording its answer."""
+
+from dataclasses import asdict, replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from c2pnk.base.diagnostics import InputError, ToolError
+from c2pnk.frontend.flags import normalise
+from c2pnk.request import Request, Translation
+from c2pnk.request.flags import for_clang
+
+if TYPE_CHECKING:
+    from c2pnk.prove.verdicts import Proof, Subject
+
+
+def subject(request: Request, translation: Translation, edited: Path | None = None) -> "Subject":
+    if not (find_spec("bitwuzla") and find_spec("ziglang")):
+        raise ToolError("proving needs clang and a solver, which come as an extra", "pip install 'c2pnk[prove]'")
+    from c2pnk.prove.verdicts import Subject
+
+    def with_real_paths(flags: tuple[str, ...]) -> list[str]:
+        return [flag.replace("-ffile-prefix-map=", "-fmacro-prefix-map=", 1) for flag in for_clang(flags)]
+
+    files, name = translation.files(), translation.name
+    sources = [(flags.path, with_real_paths(flags.arguments)) for flags in map(normalise, request.sources)]
+    pancake = edited.read_text(encoding="utf-8-sig", errors="replace") if edited else files[f"{name}.pnk"]
+    glue = {file: files[file] for file in (f"{name}_glue.c", f"{name}_layout.h")}
+    flags = with_real_paths(translation.glue_flags)
+    return Subject(sources, request.annotations, pancake, str(edited or f"{name}.pnk"), glue, flags, translation.report)
+
+
+def attempt(given: "Subject", **settings: Any) -> "Proof":
+    from c2pnk.prove.verdicts import Settings, prove
+
+    return prove(given, Settings(**settings))
+
+
+def recorded(translation: Translation, proof: "Proof") -> Translation:
+    """Without times, so that the report stays the same from run to run."""
+    verdicts = {row.function: row.verdict for row in proof.rows}
+    record = {key: asdict(proof)[key] for key in ("assumptions", "unreachable", "hashes")}
+    return replace(
+        translation, report={**translation.report, "proof": {"ok": proof.ok, "functions": verdicts, **record}}
+    )
+
+
+def proved(request: Request, translation: Translation) -> Translation:
+    """For `--prove`. Raises `InputError` unless every function is proved."""
+    proof = attempt(subject(request, translation))
+    if not proof.ok:
+        raise InputError([*translation.diagnostics, *proof.diagnostics])
+    return recorded(translation, proof)

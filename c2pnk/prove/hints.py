@@ -1,0 +1,38 @@
+"""What the translator says of its own work. A wrong hint can lose a proof, and can never make one."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+
+class Home(NamedTuple):
+    name: str
+    size: int
+    line: int
+    offset: int  # of the object on the heap; or, for one in C memory, of the heap word that holds its address
+
+
+class Hints(NamedTuple):
+    heap: list[Home]
+    in_c: list[Home]
+    translated: set[str]
+    tags: dict[str, int]  # by the function's name in capitals
+    is_optimised: bool
+
+
+def read(report: Mapping[str, Any], pancake: str) -> Hints:
+    def home(row: Mapping[str, Any], offset: int) -> Home:
+        return Home(row["name"], row["size"], int((row["at"] or ":0").rpartition(":")[2]), offset)
+
+    rows = report["memory"]["objects"]
+    heap = [home(row, row["offset"]) for row in rows if row["home"] == "heap"]
+    slots, in_c = list(heap), []
+    for row in rows:
+        slot = next((slot for slot in slots if slot.name == f"&{row['name']}"), None)
+        if row["home"] == "C memory" and slot:
+            slots.remove(slot)
+            in_c.append(home(row, slot.offset))
+    tags = {name: int(tag) for name, tag in re.findall(r"^#define (\w+)_TAG (\d+)\b", pancake, re.MULTILINE)}
+    return Hints(
+        heap, in_c, {function["name"] for function in report["functions"]["translated"]}, tags, report["level"] > 1
+    )

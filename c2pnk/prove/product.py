@@ -1,0 +1,468 @@
+"""Runs the two sides together. The Pancake leads, and the C follows it to each event, join and loop head.
+
+Where the C is made to stop is only a heuristic. What makes a proof is that every event is matched, every debt is
+paid, and every way back to a loop's head is covered by an invariant, after the C has moved.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import permutations
+from typing import Any
+
+from c2pnk.prove import invariants, reads, routines, terms
+from c2pnk.prove.code import Loop, Object, Signature, Unknown
+from c2pnk.prove.invariants import Invariant, Lessons
+from c2pnk.prove.link import Entry, Linked
+from c2pnk.prove.machine import RETURN, STORE, Event, Machine, Urge
+from c2pnk.prove.solver import Facts, Solver, relevant
+from c2pnk.prove.state import Block, Fork, Frame, Mismatch, Side, State, Undefined, Wait, merge
+from c2pnk.prove.terms import Term, const
+
+_FUEL = 300_000  # steps of the C, between two of the Pancake's
+_MOST_CHOICES = 30
+_MOST_FORKS = 40
+_MOST_HEADS = 24  # invariants for one loop
+_SHORT = 8  # turns of a loop that the translator may have unrolled
+
+Position = tuple[int, ...]
+Turn = Callable[[State], tuple[list[State], list[State]]]  # the states that come back to the head, and the others
+
+
+class Failure(Exception):
+    """A state in which the two sides could not be shown to agree."""
+
+    def __init__(self, state: State, cause: Exception) -> None:
+        super().__init__(str(cause))
+        self.state, self.cause = state, cause
+
+
+class _Pause(Exception):
+    """Lets the C's other branches catch up, so that they can be merged."""
+
+
+class _Restart(Exception):
+    """A loop was paired with the wrong one of the C's."""
+
+
+class Product(Machine):
+    def __init__(self, linked: Linked, solver: Solver) -> None:
+        super().__init__(linked, solver)
+        self.lessons: dict[Any, Lessons] = {}
+        self.fixpoints = 0
+        self.witnesses: list[Facts] = []  # what held at the latest events
+
+    # Entry points
+
+    def start(self) -> State:
+        linked = self.linked
+        owned = (linked.source_objects, [*linked.target_objects, *linked.regions, *linked.pancake.cells])
+        memories = [
+            {item: Block(terms.ZEROS, item.initial) for item in items if item.kind == "private"} for items in owned
+        ]
+        state = State(Side(True, [], memories[0]), Side(False, [], memories[1]))
+        for constructor in linked.constructors:
+            state.target.frames.append(Frame(constructor, {}))
+            (state,) = self.run([state], lambda _: True)
+        return state
+
+    def enter(self, states: list[State], entry: Entry) -> list[State]:
+        signature = entry.source.signature
+        if not signature or signature != entry.target.signature or signature.copied or signature.result_size:
+            raise Unknown(f"{entry.name} takes a struct in memory, or its stub takes other arguments")
+        states = [state.copy() for state in states]
+        for state in states:
+            given = [self.draw(state, (entry.name, n), bits) for n, bits in enumerate(signature.widths)]
+            self._enter(state.source, entry.source, given)
+            self._enter(state.target, entry.target, given)
+            state.has_moved = True
+        return merge(self.run(states, lambda _: True))
+
+    def events(self, states: list[State], entries: list[Entry], starting: Callable[[Entry], None]) -> None:
+        """Any number of calls of these entry points, in any order: a loop like any other."""
+
+        def turn(state: State) -> tuple[list[State], list[State]]:
+            after = []
+            for entry in entries:
+                starting(entry)
+                after += self.enter([state], entry)
+            return after, []
+
+        for state in states:
+            state.facts = relevant(state.facts, state.symbols())
+        self.fixpoint(states, turn)
+
+    # The Pancake
+
+    def run(self, states: list[State], is_inside: Callable[[Position], bool]) -> list[State]:
+        """Runs states, the earliest first so that branches meet again, until they leave a region or return."""
+        work: dict[Position, list[State]] = {}
+        done: list[State] = []
+        while True:
+            for state in states:
+                position = state.target.position
+                (work.setdefault(position, []) if position and is_inside(position) else done).append(state)
+            if not work:
+                return done
+            group = work.pop(min(work))
+            if len(group) > 1:
+                group = self.joined(group)
+            if group and group[0].target.frames[-1].step.op == "head":
+                states = self.loop(group)
+            elif group and _is_recursing(group[0].target):
+                states = self.recursive_call(group)
+            else:
+                states = [after for state in group for after in self.lead(state)]
+
+    def recursive_call(self, states: list[State]) -> list[State]:
+        """The Pancake has just entered a recursive function. Here it is simply run."""
+        return [after for state in states for after in self.lead(state)]
+
+    def lead(self, state: State) -> list[State]:
+        """Runs the Pancake to its next jump, return, loop or event."""
+        self.solver.check_time()
+        side, urge = state.target, Urge()
+        try:
+            while True:
+                op = side.frames[-1].step.op
+                if event := self.step(state, side, urge):
+                    return self.match(state, event)
+                if op in ("jump", "branch", "return") or side.frames[-1].step.op == "head":
+                    return [state]
+                if side.frames[-1].at in side.frames[-1].function.joins or _is_recursing(side):
+                    return [state]
+        except Fork as fork:
+            return [after for one in _cases(state, fork) for after in self.lead(one)]
+        except Undefined as cause:
+            return self.fail(state, Mismatch(f"the Pancake or the glue takes an undefined step: {cause}"))
+        except Unknown as cause:
+            return self.fail(state, cause)
+
+    def fail(self, state: State, cause: Exception) -> list[State]:
+        """Raises `Failure`, unless the C is sure to take an undefined step wherever the cause arises."""
+        trial = state.given(terms.is_zero(cause.unless)) if isinstance(cause, Mismatch) else state.copy()
+        if not self.solver.impossible(trial.facts):
+            ends = self.follow([trial.copy()], Urge(is_forced=True, is_peek=True))
+            if not all(self.solver.impossible(end.facts) for end, _ in ends):
+                raise Failure(trial, cause)
+        return []
+
+    def require(self, state: State, mismatch: Mismatch) -> None:
+        if not self.solver.holds(state.facts, mismatch.unless):
+            self.fail(state, mismatch)
+            state.assume(mismatch.unless)
+
+    def pay(self, state: State) -> None:
+        debts, state.debts = [debt for debt in state.debts if debt.condition not in state.facts], ()
+        if len(debts) > 1 and self.solver.holds(state.facts, terms.both(debt.condition for debt in debts)):
+            return
+        for condition, why, at in debts:
+            self.require(state, Mismatch(f"the Pancake or the glue takes an undefined step: {why}", condition, at))
+
+    # The C
+
+    def follow(self, states: list[State], urge: Urge, loop: Loop | None = None) -> list[tuple[State, Event | None]]:
+        """Runs the C until it has had the Pancake's reads, and on as far as `urge` says or as is certain."""
+        pending, done, fuel, heads = states, list[tuple[State, Event | None]](), _FUEL, 0
+        forced, now = replace(urge, is_forced=True), urge
+        forked: list[State] = []  # which must not be merged before they have taken their step
+        while pending or forked:
+            if not forked:
+                first = min(state.source.position for state in pending)
+                forked = merge([state for state in pending if state.source.position == first])
+                pending = [state for state in pending if state.source.position != first]
+            state = forked.pop()
+            side, event = state.source, None
+            try:
+                while side.frames and not event:
+                    is_behind = bool(state.reads) and any(
+                        not read.is_taken and not read.crossed for read in state.reads
+                    )
+                    op = side.frames[-1].step.op
+                    if not side.frames[-1].at and state.has_moved and not urge.event and self._is_paired(side, urge):
+                        break
+                    if op == "head" and state.has_moved and not urge.event and urge.callee is None:
+                        heads += 1
+                        if (
+                            heads > 2
+                            if urge.is_peek
+                            else not is_behind
+                            and not (loop and _is_passed(state, loop, self.linked.hints.is_optimised))
+                        ):
+                            break
+                        now = (
+                            Urge()
+                            if is_behind
+                            and not _is_passed(state, loop, self.linked.hints.is_optimised)
+                            and not urge.is_peek
+                            else now
+                        )
+                    if (fuel := fuel - 1) < 0 or (op == "head" and len(pending) + len(done) > _MOST_FORKS):
+                        raise Unknown("a loop of the C's that no loop of the Pancake's keeps step with")
+                    event = self.step(state, side, forced if is_behind else now)
+                    state.has_moved = state.has_moved or not event
+                    if (pending or forked) and op in ("jump", "branch", "return") and not event:
+                        raise _Pause
+            except _Pause:
+                pending.append(state)
+                continue
+            except Fork as fork:
+                is_last = all(side.position >= other.source.position for other in (*pending, *(one for one, _ in done)))
+                if (now.is_forced or is_behind or not is_last) and not (urge.is_peek and len(pending) + len(done) > 8):
+                    forked += _cases(state, fork)
+                    continue
+            except Undefined:
+                continue
+            except Wait:
+                pass
+            except (Mismatch, Unknown) as cause:
+                if not urge.is_peek:
+                    self.fail(state, cause)
+                    continue
+            done.append((state, event))
+        return done
+
+    def _is_paired(self, side: Side, urge: Urge) -> bool:
+        """Whether the C, which has just entered a function, is to wait there for the Pancake's recursive call."""
+        name = side.frames[-1].function.name
+        return name == urge.callee or (not urge.is_forced and name in self.linked.pancake.recursive)
+
+    def joined(self, states: list[State]) -> list[State]:
+        return merge([after for after, _ in self.follow(states, Urge())])
+
+    def match(self, state: State, event: Event) -> list[State]:
+        choices, failures = reads.Choices(), []
+        while True:
+            try:
+                return self._match(state.copy() if state.reads else state, Urge(True, event, choices=choices))
+            except Failure as failure:
+                failures.append(failure)
+            if not choices.advance() or len(failures) == _MOST_CHOICES:
+                failures[0].state.is_guess |= len(failures) == _MOST_CHOICES
+                raise failures[0]
+
+    def _match(self, state: State, urge: Urge) -> list[State]:
+        theirs, matched = urge.event, []
+        assert theirs
+        if not state.source.frames:  # start-up, of which the C knows nothing
+            if theirs.signature.what != RETURN or state.reads:
+                raise Failure(state, Mismatch(f"start-up makes {_describe(theirs)}", values=theirs.values))
+            self.pay(state)
+            self.complete(state, state.target, theirs, [])
+            return [state]
+        for after, ours in self.follow([state], urge):
+            assert ours
+            try:
+                self._compare(after, ours, theirs)
+            except (Mismatch, Unknown) as cause:
+                self.fail(after, cause)
+                continue
+            signature = ours.signature
+            widths = [*signature.results, *[64] * -(-signature.result_size // 8)]
+            results = [self.draw(after, after.target.context, bits) for bits in widths]
+            self.witnesses = [*self.witnesses[-7:], after.facts]
+            if signature.what != "a trap":
+                self.complete(after, after.source, ours, results)
+                self.complete(after, after.target, theirs, results)
+                matched.append(after)
+        return merge(matched)
+
+    def _compare(self, state: State, ours: Event, theirs: Event) -> None:
+        why = f"the C makes {_describe(ours)}, and the Pancake makes {_describe(theirs)}"
+        shown = tuple(map(terms.defined, (*ours.values, *theirs.values)))
+        if ours.signature != theirs.signature or len(ours.values) != len(theirs.values):
+            raise Mismatch(why, values=shown)
+        self.pay(state)
+        for mine, other in zip(ours.values, theirs.values, strict=True):
+            if hidden := [item for item in mine.origins if isinstance(item, Object) and not item.visible]:
+                raise Unknown(f"the address of {hidden[0].name} may reach the outside, though the glue lacks it")
+            if other.undefined & ~mine.undefined:
+                raise Mismatch(f"{why}, with indeterminate bits", values=shown)
+            keep = terms.ONES & ~mine.undefined
+            self.require(
+                state, Mismatch(why, terms.eq(terms.moved(mine, 0, keep), terms.moved(other, 0, keep)), values=shown)
+            )
+        if ours.signature.what == RETURN and state.source.frames[0].function.name == "init":
+            self.freeze(state)
+        if ours.signature.what == STORE and not ours.is_barrier:
+            reads.plain_store(state, ours.values[0])
+        else:
+            reads.barrier(state)
+
+    def freeze(self, state: State) -> None:
+        """From here on, frozen memory holds what it holds now, which the last reads have seen part of."""
+        for item in self.linked.source_objects:
+            if item.kind == "shared" and item.frozen:
+                state.source.memory[item] = Block(self.frozen_table(state, item), {})
+        seen = [(read, self.frozen_place(read.address, read.size)) for read in state.reads if not read.crossed]
+        places = {read: place for read, place in seen if place and (place[1].value or 0) <= place[0].size - read.size}
+        places = {read: place for read, place in places.items() if place[1].op == "const"}
+        for read, place in places.items():
+            self.write(state, state.source, place, read.size, 1, read.value)
+        for read, place in places.items():
+            state.assume(terms.eq(read.value, self.read(state, state.source, place, read.size, 1)))
+        state.reads = tuple(read for read in state.reads if read not in places)
+
+    def frozen_table(self, state: State, item: Object) -> Term:
+        return terms.symbol(f"frozen {item.name} {item.address.number}", op="table")
+
+    # Loops
+
+    def loop(self, states: list[State]) -> list[State]:
+        frame = states[0].target.frames[-1]
+        head, loop = states[0].target.position, frame.step.data
+        depth, urge = len(head) - 1, Urge(is_forced=True, routine=frame.function)
+
+        def is_inside(position: Position) -> bool:
+            return position[:depth] == head[:depth] and len(position) > depth and head[-1] < position[depth] < loop.end
+
+        def body(entering: list[State]) -> tuple[list[State], list[State]]:
+            for state in entering:
+                state.target.frames[-1].at += 1
+            after = self.run(entering, is_inside)
+            return [s for s in after if s.target.position == head], [s for s in after if s.target.position != head]
+
+        def aligned(arriving: Iterable[State]) -> list[State]:
+            return [after for state in arriving for after, _ in self.follow([state], urge, loop)]
+
+        def turn(state: State) -> tuple[list[State], list[State]]:
+            before, count = state.source.copy(), self.fixpoints
+            back, leaving = body([state])
+            back = merge(aligned(back))
+            if (
+                count == self.fixpoints
+                and before.context not in loop.skips
+                and any(_is_nested(before, after.source) for after in back)
+            ):
+                loop.skips.add(before.context)
+                raise _Restart
+            return back, leaving
+
+        if all(self._reduce(state, loop) for state in states):
+            back, leaving = body(states)
+            return leaving + [s for state in back for s in self.fail(state, Unknown("a remainder's loop"))]
+        while "!unroll" not in frame.variables:
+            entering = merge(aligned([state.copy() for state in states]))
+            if entering and not loop.is_short and all(one.source.frames[-1].step.op != "head" for one in entering):
+                loop.is_short = True
+                continue
+            with suppress(_Restart):
+                return self.fixpoint(entering, turn)
+        leaving = []
+        for _ in range(4100):
+            back, out = body(states)
+            states, leaving = self.joined(back), leaving + out
+            if not states:
+                return leaving
+        raise Failure(states[0], Unknown("a copy's loop that does not end"))
+
+    def fixpoint(self, entering: list[State], turn: Turn) -> list[State]:
+        self.fixpoints += 1
+        while True:
+            found: dict[Any, Invariant] = {}
+            leaving, is_settled = [], True
+            queue = [(state.copy(), False) for state in entering]
+            for state, is_back in queue:
+                if is_back and not state.has_moved:
+                    self.fail(state, Unknown("a loop of the Pancake's that no loop of the C's keeps step with"))
+                    continue
+                self.pay(state)
+                invariants.tidy(state)
+                key: tuple[Any, ...] = (state.key(), state.aims())
+                waiting = reads.waiting(state)
+                key = key if key in found or len(found) < _MOST_HEADS // 3 else key[:1]
+                if (
+                    len(found) > _MOST_HEADS
+                    or len({r.site for r in waiting}) < len(waiting)
+                    or any(r.crossed for r in waiting)
+                ):
+                    self.fail(state, Unknown("a loop of the Pancake's that no loop of the C's keeps step with"))
+                elif key in found:
+                    is_settled &= found[key].covers(state)
+                elif is_settled:
+                    found[key] = invariant = Invariant(self, self.lessons.setdefault(key, Lessons()), state)
+                    back, out = turn(invariant.state(state.copy()))
+                    queue += [(one, True) for one in back]
+                    leaving += out
+            if is_settled:
+                return leaving
+
+    def _reduce(self, state: State, loop: Loop) -> bool:
+        """If this loop takes a remainder, by the turn of `routines.reduction_turn`, skips to its last test."""
+        frame = state.target.frames[-1]
+        steps, live = frame.function.steps[frame.at + 1 : loop.end], frame.function.live[frame.at]
+        changed = sorted(live.intersection(name for step in steps for name in step.to))
+        if len(changed) != 2 or any(step.op not in ("set", "jump", "branch") for step in steps):
+            return False
+        for rest, step in permutations(changed):
+            divisor = frame.variables[step]
+            general = divisor if divisor.op == "const" else terms.symbol("divisor")
+            variables = {name: general if frame.variables[name] is divisor else terms.symbol(name) for name in live}
+            variables |= {rest: terms.symbol("rest"), step: terms.symbol("step")}
+            goes_on, next_rest, next_step = routines.reduction_turn(variables[rest], variables[step], general)
+            paths = [State(Side(True, [], {}), Side(False, [Frame(frame.function, variables, frame.at + 1)], {}))]
+            while paths:
+                after = paths[-1].target.frames[0]
+                if frame.at < after.at < loop.end:
+                    paths += self.lead(paths.pop())
+                    continue
+                claim = terms.is_zero(goes_on)
+                if after.at == frame.at:
+                    same = terms.eq(after.variables[rest], next_rest), terms.eq(after.variables[step], next_step)
+                    claim = terms.both([goes_on, *same])
+                if not self.solver.holds(paths[-1].facts, claim):
+                    break
+                paths.pop()
+            else:
+                self.need(state, state.target, terms.truth(divisor), "a remainder by zero, which never ends")
+                frame.variables |= {rest: terms.urem(frame.variables[rest], divisor), step: state.fresh()}
+                state.assume(terms.implies(terms.truth(divisor), terms.ult(frame.variables[rest], divisor)))
+                return True
+        return False
+
+
+def _is_recursing(side: Side) -> bool:
+    return side.frames[-1].at == 0 and side.frames[-1].function.is_recursive
+
+
+def _cases(state: State, fork: Fork) -> list[State]:
+    return [state.given(fork.condition), state.given(terms.is_zero(fork.condition))]
+
+
+def _is_passed(state: State, partner: Loop | None, may_be_unrolled: bool) -> bool:
+    """Whether the C's loop has no partner: it was merged into another, or is short and unlike the Pancake's."""
+    frame = state.source.frames[-1]
+    if partner and state.source.context in partner.skips:
+        return True
+    if not may_be_unrolled or (partner and partner.is_short):
+        return False
+    test = [frame.variables.get(x) if isinstance(x, str) else x for x in frame.step.data.test]
+    ends = [terms.signed(term.data, 32) for term in test if term and term.op == "const"]
+    held = state.target.frames[-1].variables
+    if len(ends) != 2 or (
+        partner and const(ends[1]) in [held.get(x) if isinstance(x, str) else x for x in partner.test]
+    ):
+        return False
+    return abs(ends[0] - ends[1]) <= _SHORT
+
+
+def _is_nested(outer: Side, inner: Side) -> bool:
+    """Whether the C is at a loop's head in both, and the second loop is inside the first."""
+    last, depth = outer.frames[-1], len(outer.frames) - 1
+    if last.step.op != "head" or inner.frames[-1].step.op != "head" or len(inner.frames) <= depth:
+        return False
+    return (
+        inner.context[: 2 * depth + 1] == outer.context[:-1] and last.at < inner.frames[depth].at < last.step.data.end
+    )
+
+
+def _describe(event: Event) -> str:
+    signature: Signature = event.signature
+    holes = ", ".join("{}" for _ in event.values)
+    what = re.sub(r"^a call[^ ].*", "a call", signature.what).replace("{", "(").replace("}", ")")
+    if what == "a call":
+        return f"the call {{}}({holes[4:]})"
+    if what == STORE:
+        return f"a store of {signature.widths[1] // 8} bytes (address, value: {holes})"
+    return f"{what} ({holes})" if holes else what

@@ -1,0 +1,97 @@
+"""PNK_FROZEN and PNK_POW2, from the marks that they leave in the IR and from annotation files."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from c2pnk.prove import llvm, terms
+from c2pnk.prove.code import Object, Operand
+from c2pnk.prove.llvm import NAME, Module, Symbol, Type
+from c2pnk.prove.terms import Term
+
+_KINDS = ("frozen", "pow2")
+
+
+@dataclass
+class Promises:
+    """Those of one module."""
+
+    symbols: set[tuple[str, str]] = field(default_factory=set)  # a kind, and a global's name
+    fields: set[tuple[str, str, int]] = field(default_factory=set)  # a kind, a struct and an offset
+    said: set[str] = field(default_factory=set)  # the same in words
+    powers: dict[Object, list[tuple[int, int]]] = field(default_factory=dict)  # set when globals get their objects
+
+    def spans(self, kind: str, symbol: Symbol) -> list[tuple[int, int]]:
+        """The start and end of each part of a global that the promise is made of."""
+
+        def inside(type_: Type, start: int) -> Iterator[tuple[int, int]]:
+            for offset, part in type_.parts():
+                if (kind, type_.name, offset) in self.fields and part.size:
+                    yield start + offset, start + offset + part.size
+                elif not part.bits:
+                    yield from inside(part, start + offset)
+
+        if (kind, symbol.name) in self.symbols:
+            return [(0, symbol.type.size)]
+        return list(inside(symbol.type, 0)) if self.fields and symbol.type.size <= 1 << 20 else []
+
+    def is_power_of_two(self, pointer: Operand, member: tuple[str, int] | None, size: int) -> bool:
+        if not isinstance(pointer, Term):
+            return member is not None and ("pow2", *member) in self.fields
+        offset, parts = terms.linear(pointer)
+        return any((offset, offset + size) in self.powers.get(part.data[0], ()) for part in parts if not part.args)
+
+
+def read(module: Module, files: Sequence[Mapping[str, Any]]) -> Promises:
+    found = Promises()
+    kinds = {s.name: kind for s in module.symbols.values() for kind in _KINDS if f'c"c2pnk {kind}\\00"' in s.text}
+    marks = module.symbols["llvm.global.annotations"].text if "llvm.global.annotations" in module.symbols else ""
+    for name, note in re.findall(rf"\{{ ptr (@{NAME}), ptr @({NAME})", marks):
+        if note in kinds:
+            found.symbols.add((kinds[note], llvm.plain_name(name)))
+    for symbol in module.symbols.values():
+        members = {}
+        for line in symbol.body:
+            if made := re.match(rf"(%{NAME}) = getelementptr (?:inbounds |nuw )*(%.*)", line):
+                members[made[1]] = module.reader(made[2], lambda _: terms.ZERO).element()[3]
+            elif mark := re.match(
+                rf"(%{NAME}) = call ptr @llvm.ptr.annotation\S*\(ptr (.*?), ptr @({NAME}), ptr @", line
+            ):
+                members[mark[1]] = member = members.get(mark[2])
+                if member and mark[3] in kinds:
+                    found.fields.add((kinds[mark[3]], *member))
+    named = _members(module)
+    for file in files:
+        for kind in _KINDS:
+            found.symbols |= {(kind, name) for name, entry in file.get("globals", {}).items() if entry.get(kind)}
+            for name, entry in _flat(file.get("fields", {})):
+                found.fields |= {(kind, *member) for member in named.get(name, ()) if entry.get(kind)}
+    names = {member: name for name, members in reversed(named.items()) for member in members}
+    found.said = {f"{name} ({kind})" for kind, name in found.symbols if name in module.symbols}
+    found.said |= {f"{names.get((tag, offset), tag)} ({kind})" for kind, tag, offset in found.fields}
+    return found
+
+
+def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Mapping[str, Any]]]:
+    for name, entry in table.items():
+        if isinstance(entry, dict):
+            yield prefix + name, entry
+            yield from _flat(entry, f"{prefix}{name}.")
+
+
+def _members(module: Module) -> dict[str, list[tuple[str, int]]]:
+    """The struct and offset of each field, by `tag.field` and by `typedef.field`."""
+    aliases: dict[str, list[str]] = {}
+    for node, text in module.metadata.items():
+        if "DW_TAG_typedef" in text:
+            aliases.setdefault(module.property(node, "baseType"), []).append(module.property(node, "name"))
+    found: dict[str, list[tuple[str, int]]] = {}
+    for node, text in module.metadata.items():
+        if "DW_TAG_member" in text and "DIFlagBitField" not in text:
+            owner = module.property(node, "scope")
+            names = [name for name in (module.property(owner, "name"), *aliases.get(owner, ())) if name]
+            for name in names if "DW_TAG_structure_type" in module.metadata[owner] else ():
+                member = (f"struct.{names[0]}", int(module.property(node, "offset") or 0) // 8)
+                found.setdefault(f"{name}.{module.property(node, 'name')}", []).append(member)
+    return found

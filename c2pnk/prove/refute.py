@@ -1,0 +1,199 @@
+"""Looks for a counterexample, once a proof has failed, and replays it.
+
+The search runs from start-up with loops unrolled a few times. The replay has only numbers for inputs, and none of
+the proof's invariants or ways of pairing loops, so a difference that it finds is real.
+"""
+
+from collections import defaultdict, deque
+from typing import Any, NamedTuple
+
+from c2pnk.base.diagnostics import Location
+from c2pnk.prove import terms
+from c2pnk.prove.code import Object, Unknown
+from c2pnk.prove.link import Entry, Linked
+from c2pnk.prove.memory import Place
+from c2pnk.prove.product import Failure, Product, Turn
+from c2pnk.prove.solver import OutOfTime, Solver
+from c2pnk.prove.state import Mismatch, Side, State, merge
+from c2pnk.prove.terms import Term, const
+
+_DEPTHS = ((1, 1), (1, 2), (2, 1), (4, 2), (9, 3))  # turns of each loop that could have ended, and events
+_MOST_TURNS = 5000
+_MOST_JUMPS = 300_000
+_MOST_REPLAYS = 40
+
+
+class Counterexample(NamedTuple):
+    failure: Failure
+    calls: list[str]  # of the entry points, from start-up
+    inputs: list[tuple[Location | None, int]]  # what the C was given by each read and foreign call
+
+
+class _Found(Exception):
+    pass
+
+
+def search(linked: Linked, solver: Solver, first: list[Entry], suspect: Entry | None) -> Counterexample | None:
+    """`first` is what runs before any event."""
+    others = [entry for entry in linked.entries if entry not in first]
+    for turns, events in _DEPTHS:
+        searcher = _Search(linked, solver, turns)
+        try:
+            states = [searcher.start()]
+            for entry in first:
+                states = searcher.enter(states, entry)
+            for left in reversed(range(events if suspect in others else 0)):
+                chosen = others if left else [entry for entry in others if entry is suspect]
+                states = merge([after for entry in chosen for after in searcher.enter(states, entry)])
+        except _Found as found:
+            example: Counterexample = found.args[0]
+            return example
+        except (OutOfTime, Failure, Unknown):
+            break
+    return None
+
+
+class _Search(Product):
+    def __init__(self, linked: Linked, solver: Solver, turns: int) -> None:
+        super().__init__(linked, solver)
+        self.turns, self.uses_twins, self.replays = turns, False, 0
+
+    def _note(self, state: State, key: Any, *values: Term) -> None:
+        state.trail = ("input", key, values, state.trail)
+
+    def enter(self, states: list[State], entry: Entry) -> list[State]:
+        states = [state.copy() for state in states]
+        for state in states:
+            self._note(state, entry)
+        return super().enter(states, entry)
+
+    def draw(self, state: State, site: object, bits: int) -> Term:
+        self._note(state, site, value := super().draw(state, site, bits))
+        return value
+
+    def observe(self, state: State, address: Term, size: int) -> Term:
+        """Memory that stays still spares the C a choice between reads."""
+        for read in state.reads:
+            if (read.address, read.size) == (address, size) and not read.crossed and self.turns != 2:
+                self._note(state, state.target.context, read.value)
+                return read.value
+        return super().observe(state, address, size)
+
+    def read(self, state: State, side: Side, place: Place, size: int, align: int) -> Term:
+        value = super().read(state, side, place, size, align)
+        if place[0].kind == "shared":
+            self._note(state, place[0], place[1], const(size), value)
+        return value
+
+    def fixpoint(self, entering: list[State], turn: Turn) -> list[State]:
+        self.fixpoints += 1
+        leaving: list[State] = []
+        spent = 0
+        for _ in range(_MOST_TURNS):
+            for state in entering:
+                state.has_moved = False
+            turns = [turn(state) for state in entering]
+            leaving += [state for _, out in turns for state in out]
+            spent += any(out for _, out in turns)
+            entering = merge([state for back, _ in turns for state in back])
+            if not entering or spent > self.turns:
+                break
+        return leaving
+
+    def recursive_call(self, states: list[State]) -> list[State]:
+        functions = [frame.function for frame in states[0].target.frames]
+        return super().recursive_call(states) if functions.count(functions[-1]) <= self.turns + 1 else []
+
+    def fail(self, state: State, cause: Exception) -> list[State]:
+        try:
+            return super().fail(state, cause)
+        except Failure as failure:
+            self.replays += 1
+            if self.replays > _MOST_REPLAYS:
+                raise
+            if found := _replay(self.linked, self.solver, failure.state):
+                raise _Found(found) from None
+            return []
+
+
+def _inputs(solver: Solver, state: State) -> list[tuple[Any, list[int]]]:
+    """Those along one run that the state stands for."""
+    seen, pending, wanted = set(), [state.trail], {terms.ONE: None}
+    while pending:
+        if (node := pending.pop()) and id(node) not in seen:
+            seen.add(id(node))
+            wanted |= dict.fromkeys([node[1]] if node[0] == "either" else node[2])
+            pending += node[2:] if node[0] == "either" else node[3:]
+    values = dict(zip(wanted, solver.example(state.facts, list(wanted)) or (), strict=False))
+    found, node = [], state.trail
+    while node and values:
+        if node[0] == "input":
+            found.append((node[1], [values[term] for term in node[2]]))
+        node = node[2] if node[0] == "either" and values[node[1]] else node[3]
+    return found[::-1]
+
+
+def _replay(linked: Linked, solver: Solver, state: State) -> Counterexample | None:
+    inputs = _inputs(solver, state)
+    replay, calls = _Replay(linked, solver, inputs), []
+    try:
+        states = [replay.start()]
+        for entry in (key for key, _ in inputs if isinstance(key, Entry)):
+            given = (replay.queues[entry.name, n][0] for n, _ in enumerate(entry.source.parameters))
+            calls.append(f"{entry.name}({', '.join(map(str, given))})")
+            states = replay.enter(states, entry)
+    except Failure as failure:
+        if isinstance(failure.cause, Mismatch) and not failure.state.is_guess and _is_plain(failure.cause):
+            return (
+                Counterexample(failure, calls, replay.given)
+                if solver.example(failure.state.facts, [terms.ONE])
+                else None
+            )
+    return None
+
+
+def _is_plain(mismatch: Mismatch) -> bool:
+    """Whether the difference would be there under any hints."""
+    named = [part.data[0] for value in mismatch.values for part in terms.linear(value)[1] if part.op == "address"]
+    return not any(item.guessed or not (item.visible or item.kind == "heap") for item in named)
+
+
+class _Replay(Product):
+    def __init__(self, linked: Linked, solver: Solver, inputs: list[tuple[Any, list[int]]]) -> None:
+        super().__init__(linked, solver)
+        self.uses_twins, self.longest_copy, self.jumps = False, 1 << 20, 0
+        self.queues: dict[Any, deque[int]] = defaultdict(deque)
+        self.given: list[tuple[Location | None, int]] = []
+        for key, values in inputs:
+            self.queues[key].extend(values)
+
+    def draw(self, state: State, site: object, bits: int) -> Term:
+        value = self.queues[site].popleft() if self.queues[site] else 0
+        return const(value & terms.low(bits))
+
+    def step(self, state: State, side: Side, urge: Any) -> Any:
+        frame = side.frames[-1]
+        step, log = frame.step, state.reads
+        event = super().step(state, side, urge)
+        if side.is_source and step.op == "load" and state.reads is not log and not urge.is_peek:
+            self.given.append((step.at, frame.variables[step.to[0]].value or 0))
+        return event
+
+    def frozen_table(self, state: State, item: Object) -> Term:
+        found, words = iter(self.queues[item]), defaultdict[int, int](int)
+        for offset, size, value in zip(found, found, found, strict=True):
+            for n in range(size):
+                words[offset + n & -8] |= (value >> 8 * n & 255) << 8 * (offset + n & 7)
+        table = terms.ZEROS
+        for offset, word in words.items():
+            table = terms.store(table, const(offset), const(word))
+        return table
+
+    def joined(self, states: list[State]) -> list[State]:
+        return states
+
+    def loop(self, states: list[State]) -> list[State]:
+        self.jumps += 1
+        for state in states:
+            state.target.frames[-1].at += 1
+        return states if self.jumps < _MOST_JUMPS else []

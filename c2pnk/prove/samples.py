@@ -1,0 +1,129 @@
+"""Values for terms, and a quick search for values that satisfy facts.
+
+Most queries are satisfiable, and finding that out here saves the solver's start-up. No proof rests on this file.
+"""
+
+import random
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from c2pnk.prove import terms
+from c2pnk.prove.terms import ONES, Term, signed
+
+_MEANINGS: dict[str, Callable[..., int]] = {
+    "zero": lambda a: a == 0,
+    "ult": lambda a, b: a < b,
+    "slt": lambda a, b: signed(a) < signed(b),
+    "and": lambda a, b: a & b,
+    "or": lambda a, b: a | b,
+    "xor": lambda a, b: a ^ b,
+    "mul": lambda a, b: a * b,
+    "mulhi": lambda a, b: a * b >> 64,
+    "shl": lambda a, b: a << min(b, 64),
+    "lshr": lambda a, b: a >> min(b, 64),
+    "ashr": lambda a, b: signed(a) >> min(b, 64),
+    "udiv": lambda a, b: a // b if b else 0,
+    "urem": lambda a, b: a % b if b else a,
+}
+_MOVES = 12
+
+
+class Sample:
+    """A value for each symbol and each entry of a table. It is kept from one search to the next."""
+
+    def __init__(self, seed: int = 0) -> None:
+        self.given: dict[Any, int] = {}
+        self._random = random.Random(seed)
+        self._values: dict[Term, int] = {}
+
+    def set(self, leaf: Any, value: int) -> None:
+        self.given[leaf] = value
+        self._values = {}
+
+    def value(self, term: Term) -> int:
+        if (found := self._values.get(term)) is None:
+            found = self._values[term] = int(self._compute(term)) & ONES
+        return found
+
+    def _compute(self, term: Term) -> int:
+        op, args = term.op, term.args
+        if op == "const":
+            return int(term.data)
+        if op == "sum":
+            return int(term.data[0] + sum([k * self.value(arg) for arg, k in zip(args, term.data[1], strict=True)]))
+        if op == "bits":
+            parts = [
+                (self.value(arg) << 64 + by >> 64) & mask for arg, (by, mask) in zip(args, term.data[1], strict=True)
+            ]
+            return int(term.data[0] + sum(parts))
+        if op == "ite":
+            return self.value(args[1 if self.value(args[0]) else 2])
+        if op == "sext":
+            return signed(self.value(args[0]), term.data)
+        if op == "address":
+            return self.value(within) if (within := term.data[0].within) else (term.number + 1) << 32
+        if op not in ("symbol", "select"):
+            return _MEANINGS[op](*map(self.value, args))
+        if isinstance(leaf := self._leaf(term), Term) and leaf is not term:
+            return self.value(leaf)
+        if leaf not in self.given:
+            self.given[leaf] = self._any() & term.mask
+        return self.given[leaf]
+
+    def _leaf(self, term: Term) -> Any:
+        """A symbol itself; and for a `select`, the word that was stored, or the table and index."""
+        if term.op == "symbol":
+            return term
+        table, index = term.args[0], self.value(term.args[1])
+        while table.args:
+            if table.op == "store" and self.value(table.args[1]) == index:
+                return table.args[2]
+            table = table.args[0 if table.op == "store" else 1 if self.value(table.args[0]) else 2]
+        return terms.ZERO if table is terms.ZEROS else (table, index)
+
+    def _any(self) -> int:
+        return self._random.getrandbits(self._random.choice((2, 5, 5, 16, 64)))
+
+    def satisfy(self, facts: Sequence[Term]) -> bool:
+        for _ in range(_MOVES):
+            false = [fact for fact in facts if not self.value(fact)]
+            if not false:
+                return True
+            self._steer(self._random.choice(false), 1)
+        return all(map(self.value, facts))
+
+    def _steer(self, term: Term, wanted: int) -> None:
+        """Changes one leaf, so that the term may come nearer to a value."""
+        op, args, wanted = term.op, term.args, wanted & ONES
+        free = [n for n, arg in enumerate(args) if arg.symbols]
+        if op in ("symbol", "select"):
+            if isinstance(leaf := self._leaf(term), Term) and leaf is not term:
+                self._steer(leaf, wanted)
+            else:
+                self.set(leaf, wanted & term.mask)
+        elif free:
+            values, n = list(map(self.value, args)), self._random.choice(free)
+            self._steer(*self._operand(term, wanted, values, n))
+
+    def _operand(self, term: Term, wanted: int, values: list[int], n: int) -> tuple[Term, int]:
+        op, args = term.op, term.args
+        if op == "zero":
+            return args[0], 0 if wanted else args[0].mask & (self._any() or 1) or args[0].mask
+        if op == "sum":
+            return args[n], values[n] + signed(wanted - self.value(term)) // term.data[1][n]
+        if op == "bits":
+            by, mask = term.data[1][n]
+            return args[n], values[n] & ~(mask << 64 >> 64 + by) | (wanted & mask) << 64 >> 64 + by
+        if op in ("ult", "slt"):
+            edge = values[1 - n] + (2 * n - 1) * wanted
+            is_below = bool(wanted) != bool(n)
+            return args[n], self._random.choice((edge, edge % 7 if is_below else edge + 2, 0 if is_below else edge))
+        if op == "ite":
+            taken = 1 if values[0] else 2
+            is_stuck = not args[taken].symbols or values[3 - taken] == wanted or self._random.random() < 0.2
+            return (args[0], int(not values[0])) if is_stuck else (args[taken], wanted)
+        if op in ("and", "or") and values[n] == wanted and 1 - n < len(args):
+            return args[1 - n], wanted
+        if op == "and" and not wanted and term.mask > 1:  # most often a test for a power of two
+            return args[n], self._random.choice((0, 1, 3, 4))
+        return args[n], wanted if op in ("and", "or", "sext", "urem") else self._any()

@@ -1,0 +1,234 @@
+"""From the files of a component to a verdict on each of its C functions."""
+
+import hashlib
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from c2pnk.base import deep_stack
+from c2pnk.base.diagnostics import Diagnostic, Location
+from c2pnk.base.toml_file import TomlFile
+from c2pnk.pancake.check import load_program
+from c2pnk.prove import clang, hints, refute, terms
+from c2pnk.prove.code import Function, Unknown
+from c2pnk.prove.link import Entry, Linked
+from c2pnk.prove.llvm import Module
+from c2pnk.prove.product import Failure
+from c2pnk.prove.recursion import Prover
+from c2pnk.prove.solver import OutOfTime, Solver
+from c2pnk.prove.state import Mismatch, State
+from c2pnk.prove.terms import Term
+
+Verdict = Literal["proved", "refuted", "unknown"]
+_INPUTS_SHOWN = 12
+
+
+class Subject(NamedTuple):
+    sources: Sequence[tuple[Path, Sequence[str]]]  # each C file, with its flags
+    annotations: Sequence[Path]
+    pancake: str
+    pancake_file: str
+    glue: Mapping[str, str]  # by file name: the glue first, then what it includes
+    glue_flags: Sequence[str]
+    report: Mapping[str, Any]  # only for hints
+
+
+class Settings(NamedTuple):
+    seconds: float = 300  # of CPU time for the proof; the search for a counterexample gets a quarter as much again
+    functions: Sequence[str] = ()  # those that a verdict is wanted on; all, if none
+    jobs: int = 1
+    smt: Path | None = None
+    progress: Callable[[str], None] = lambda _: None
+
+
+@dataclass
+class Row:
+    function: str
+    verdict: Verdict
+    seconds: float
+    reason: str = ""
+
+
+@dataclass
+class Proof:
+    rows: list[Row] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)  # the user's promises
+    unreachable: list[str] = field(default_factory=list)  # lines that no defined run of the C gets to
+    hashes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def ok(self) -> bool:
+        return not self.diagnostics and all(row.verdict == "proved" for row in self.rows)
+
+
+def prove(subject: Subject, settings: Settings) -> Proof:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 50_000))
+    with tempfile.TemporaryDirectory(prefix="c2pnk-") as directory:
+        for name, text in subject.glue.items():
+            Path(directory, name).write_text(text, encoding="utf-8", errors="surrogateescape")
+        return deep_stack.run(lambda: _prove(subject, settings, Path(directory, next(iter(subject.glue)))))
+
+
+def _prove(subject: Subject, settings: Settings, glue: Path) -> Proof:
+    settings.progress("reading the C")
+    sources = [(path, [*flags, "-D__C2PNK__"]) for path, flags in subject.sources]
+    with ThreadPoolExecutor(settings.jobs) as pool:
+        texts = list(pool.map(lambda unit: clang.ir(*unit), [*sources, (glue, subject.glue_flags)]))
+        expanded = list(pool.map(lambda unit: clang.preprocessed(*unit), sources))
+    program = load_program(subject.pancake, subject.pancake_file)
+    hashes = {"c": list(map(_hash, expanded)), "pancake": _hash(subject.pancake), "glue": _hash(*subject.glue.values())}
+    given, proof = hints.read(subject.report, subject.pancake), Proof(hashes=hashes)
+    files = [TomlFile(path, "annotations", 1).table for path in subject.annotations]
+
+    def library() -> Module:
+        target = f"--target={Module(texts[-1]).triple}"
+        return Module(clang.ir(Path(__file__).with_name("library.c"), [target, "-ffreestanding", "-O1"]))
+
+    try:
+        linked = Linked(list(map(Module, texts[:-1])), Module(texts[-1]), program, given, files, library)
+    except Unknown as cause:
+        proof.diagnostics.append(Diagnostic("error", "unproved", str(cause)))
+        proof.rows = [Row(name, "unknown", 0, str(cause)) for name in sorted(given.translated)]
+    else:
+        proof.assumptions = sorted({said for promises in linked.promises.values() for said in promises.said})
+        _Attempt(linked, settings, proof).run()
+    proof.rows = [row for row in proof.rows if not settings.functions or row.function in settings.functions]
+    return proof
+
+
+def _hash(*texts: str) -> str:
+    return hashlib.sha256("".join(texts).encode(errors="surrogateescape")).hexdigest()
+
+
+class _Attempt:
+    """`init` must establish an invariant, and all the other entry points together must keep it."""
+
+    def __init__(self, linked: Linked, settings: Settings, proof: Proof) -> None:
+        self.linked, self.settings, self.proof = linked, settings, proof
+        self.product = Prover(linked, Solver(settings.seconds, settings.smt))
+        self.reach = {entry: linked.reached_from(entry) for entry in linked.entries}
+        self.seconds = dict.fromkeys(linked.entries, 0.0)
+        self.current: Entry | None = None
+        self.since = time.process_time()
+        self.witnesses: dict[Entry, list[frozenset[Term]]] = {}
+
+    def begin(self, entry: Entry | None) -> None:
+        now = time.process_time()
+        if self.current:
+            self.seconds[self.current] += now - self.since
+            self.witnesses[self.current] = self.product.witnesses
+        self.current, self.since, self.product.witnesses = entry, now, []
+        if entry:
+            self.settings.progress(entry.name)
+
+    def run(self) -> None:
+        entries, wanted = self.linked.entries, set(self.settings.functions)
+        first = [e for e in entries if e.name == "init" or (e.name == "main" and len(entries) == 1)]
+        events = [entry for entry in entries if entry not in first]
+        proved: list[Entry] = []
+        refuted, reason = set[str](), "it was not asked for"
+        try:
+            states = [self.product.start()]
+            for entry in first:
+                self.begin(entry)
+                states = self.product.enter(states, entry)
+            proved += self.lived(first)
+            if events and (not wanted or any(wanted & set(self.reach[entry]) for entry in events)):
+                if not states:
+                    raise Unknown("no defined run of init returns")
+                self.product.events(states, events, self.begin)
+                proved += self.lived(events)
+        except (Failure, Unknown, OutOfTime) as failure:
+            suspect = self.current
+            self.begin(None)
+            refuted, reason = self.explain(failure, first, suspect)
+        functions = {name: function for reached in self.reach.values() for name, function in reached.items()}
+        for name in functions:
+            callers = [entry for entry in entries if name in self.reach[entry]]
+            seconds = round(sum(self.seconds[entry] for entry in callers), 2)
+            verdict: Verdict = "refuted" if name in refuted else "proved" if set(callers) <= set(proved) else "unknown"
+            self.proof.rows.append(Row(name, verdict, seconds, "" if verdict == "proved" else reason))
+        if len(proved) == len(entries):
+            self.proof.unreachable = sorted({line for f in functions.values() for line in self.unreached(f)})
+
+    def lived(self, entries: list[Entry]) -> list[Entry]:
+        """Assumptions that contradict each other would prove anything."""
+        self.begin(None)
+        for entry in entries:
+            if not any(self.product.solver.example(facts, [terms.ONE]) for facts in reversed(self.witnesses[entry])):
+                raise Unknown(f"no run of {entry.name} is defined and keeps the promises, so a proof would say nothing")
+        return entries
+
+    def unreached(self, function: Function) -> set[str]:
+        lines: dict[str, bool] = {}
+        is_reached = False
+        for index, step in enumerate(function.steps):
+            if index == 0 or index in function.joins:
+                is_reached = (function, index) in self.product.reached
+            if step.at and step.at.brief and step.op not in ("jump", "return", "end") and step.args != (terms.ZERO,):
+                lines[step.at.brief] = lines.get(step.at.brief, False) or is_reached
+        return {line for line, is_reached in lines.items() if not is_reached}
+
+    def explain(self, failure: Exception, first: list[Entry], suspect: Entry | None) -> tuple[set[str], str]:
+        """The functions that are refuted, and the reason in a few words. The whole story goes in a diagnostic."""
+        where = suspect.name if suspect else "the component"
+        if not isinstance(failure, Failure):
+            is_slow = isinstance(failure, OutOfTime)
+            text = f"{where} was not proved within {self.settings.seconds:g} s of CPU time" if is_slow else str(failure)
+            self.proof.diagnostics.append(Diagnostic("error", "unproved", text, remedy="raise --timeout" * is_slow))
+            return set(), text
+        self.settings.progress("looking for a counterexample")
+        example = refute.search(self.linked, Solver(self.settings.seconds / 4), first, suspect)
+        failure = example.failure if example else failure
+        state, cause = failure.state, failure.cause
+        at = (cause.at if isinstance(cause, Mismatch) else None) or _pancake_location(state)
+        notes = [(at, "the Pancake is here")] if at else []
+        what = str(cause).format(*map(_spell, cause.values)) if isinstance(cause, Mismatch) else str(cause)
+        if example:
+            text, remedy = f"after {', '.join(example.calls) or 'start-up'}: {what}{_variables(state)}", ""
+            notes += [(at, f"this read gave {value:#x}") for at, value in example.inputs[-_INPUTS_SHOWN:] if at]
+        elif isinstance(cause, Mismatch):
+            text, remedy = (
+                f"cannot rule out in {where} that {what}",
+                "no counterexample was found; an invariant may be missing",
+            )
+        else:
+            text, remedy = f"in {where}, the checker cannot follow {what}", ""
+        code = "refuted" if example else "unproved"
+        self.proof.diagnostics.append(Diagnostic("error", code, text, state.source.location, remedy, tuple(notes)))
+        names = {frame.function.name for frame in state.source.frames} or {entry.name for entry in self.linked.entries}
+        place = state.source.location and state.source.location.brief
+        return names if example else set(), f"{place}: {text}" if place else text
+
+
+def _pancake_location(state: State) -> Location | None:
+    running = (f.step.at for f in reversed(state.target.frames) if not f.function.signature and f.step.at)
+    return next(running, state.returned)
+
+
+def _variables(state: State) -> str:
+    """The C's own, in the innermost functions."""
+    shown: dict[str, str] = {}
+    for frame in state.source.frames[-3:]:
+        named = (
+            (frame.function.names.get(name), term)
+            for name, term in frame.variables.items()
+            if name in frame.function.widths
+        )
+        shown |= {name: _spell(term) for name, term in named if name and not term.undefined}
+    return "; " * bool(shown) + ", ".join(f"{name} = {value}" for name, value in shown.items())
+
+
+def _spell(term: Term) -> str:
+    offset, parts = terms.linear(term)
+    if term.op == "const":
+        return f"{term.data:#x}" if term.data > 9 else str(term.data)
+    if list(parts.values()) != [1] or (part := next(iter(parts))).op != "address":
+        return "?"
+    return f"{'&' * (part.data[0].kind != 'function')}{part.data[0].name}{f' + {offset}' * bool(offset)}"

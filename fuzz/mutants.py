@@ -1,0 +1,166 @@
+"""Breaks the translation of the bundled components in seeded ways, and checks that `prove` never accepts a fault.
+
+    python -m fuzz.mutants FIRST LAST
+
+A mutant of the Pancake that is proved is then played against the C by `compare`, and is printed for a reader to judge.
+A mutant of the hints changes no behaviour, so it must never be refuted.
+"""
+
+import copy
+import functools
+import multiprocessing
+import random
+import re
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from c2pnk.base import resources
+from c2pnk.base.diagnostics import InputError
+from c2pnk.compare.compare import compare
+from c2pnk.compare.scenario.file import load_scenario
+from c2pnk.integrate import proving
+from c2pnk.integrate.corpus.components import bundled_components
+from c2pnk.pancake.check import check_text
+from c2pnk.pipeline import translate
+from c2pnk.request import Request
+from c2pnk.toolchain.backend import choose_backend
+
+SUBJECTS = [("copy", 1), ("copy", 2)] * 3 + [("ethernet", 1), ("ethernet", 2), ("virt_tx", 1), ("virt_tx", 2)]
+SECONDS = 40
+
+# Each is a pattern in a line of code, and what it may become.
+PANCAKE = {
+    "operator": [(r" \+ ", " - "), (r" - ", " + "), (r" & ", " | "), (r" \| ", " & "), (r" == ", " != "),
+                 (r" != ", " == "), (r" (<|>)(\+?) ", r" \1=\2 "), (r" (<|>)=(\+?) ", r" \1\2 "), (r" && ", " || "),
+                 (r"if !", "if ")],
+    "constant": [(r"(?<![\w.])(?<!lds )(?<!\()(\d+)(?=[;,)]| [^a-z@(])", lambda m: str(int(m[1]) + 1))],
+    "width": [(r"!(ld|st)16", r"!\g<1>8"), (r"!(ld|st)32", r"!\g<1>16"), (r"!(ld|st)w", r"!\g<1>32"),
+              (r"!(ld|st)16", r"!\g<1>32"), (r"\bU32\(", "65535 & (")],
+    "signedness": [(r" ([<>]=?)\+ ", r" \1 "), (r" >>> ", " >> ")],
+    "dropped": [(r"^ *(!st|st|@|\w+\(|break|\w+ = ).*;$", "skip;")],
+    "lost read": [(r"!ld\w+ .*;", "skip;")],
+    "double fetch": [(r"!ld\w+ .*;", r"\g<0> \g<0>")],
+    "one value": [(r"(!st\w+ .*), (.*);", r"\1, (\2) + ((\2) == 9741);")],
+    "turn 1000": [(r"^( *)(while .*\{)$", r"var turn = 0; \2 turn = turn + 1; if turn == 1000 { break; }")],
+}  # fmt: skip
+GLUE = [
+    (r"\b(c2pnk_in|in)\[(\d)\]", lambda m: f"{m[1]}[{int(m[2]) + 1}]"),
+    (r"\(unsigned int\)", "(unsigned char)"),
+    (r"^( *\[\d+\] = .*),", r"\1 + 8,"),
+    (r"^( *)\[(\d+)\] = ", lambda m: f"[{int(m[2]) + 1}] = "),
+    (r"^ *cml_main\(\);", ""),
+    (r"(cml_stack(?:end)? = .*) \+ \d+", r"\1 + 64"),
+    (r"\bif \((c2pnk_\w+\(.*\))\)$", r"if (!\1)"),
+    (r"^ *(__asm__ volatile|__atomic_thread_fence|\(?microkit_\w+\)?)\(.*\);$", r"\g<0> \g<0>"),
+    (r"^ *(__asm__ volatile|__atomic_thread_fence|\(?microkit_\w+\)?)\(.*\);$", ""),
+    (r"\bmicrokit_notify\b(?=\)\()", "microkit_irq_ack"),
+    (r"^(CONFIGURATION\(\S+\) )(struct \w+ \w+);", r"\2;"),
+]
+
+
+@functools.cache
+def _original(name: str, level: int):
+    request = replace(next(c for c in bundled_components() if c.name == name).request, level=level)
+    return request, proving.subject(request, translate(request))
+
+
+def _edit(chance: random.Random, text: str, edits: list, code: str = r"(?!\s*(#|//|/@|/?\*))") -> tuple[str, str]:
+    lines = text.split("\n")
+    places = [(n, found, new) for old, new in edits for n, line in enumerate(lines) if re.match(code, line)
+              for found in re.finditer(old, line)]  # fmt: skip
+    if not places:
+        return text, ""
+    n, found, new = chance.choice(places)
+    before = lines[n]
+    lines[n] = before[: found.start()] + (new(found) if callable(new) else found.expand(new)) + before[found.end() :]
+    return "\n".join(lines), f"line {n + 1}: {before.strip()}  ->  {lines[n].strip()}"
+
+
+def _swap(chance: random.Random, text: str, kind: str) -> tuple[str, str]:
+    lines = text.split("\n")
+    places = [n for n in range(len(lines) - 1) if all(re.match(rf" *{kind}.*;$", line) for line in lines[n : n + 2])]
+    if not places:
+        return text, ""
+    n = chance.choice(places)
+    lines[n : n + 2] = lines[n + 1], lines[n]
+    return "\n".join(lines), f"line {n + 1}: {lines[n + 1].strip()}  <->  {lines[n].strip()}"
+
+
+def _wrong_hints(chance: random.Random, report: dict) -> tuple[dict, str]:
+    report = copy.deepcopy(report)
+    rows = [row for row in report["memory"]["objects"] if row["home"] == "heap"]
+    row, other = chance.sample(rows, 2)
+    key = chance.choice(["offset", "size", "name"])
+    row[key] = other[key] if key == "name" or chance.random() < 0.5 else row[key] + chance.choice([-8, 4, 8, 4096])
+    return report, f"{key} of {row['name']} is {row[key]}"
+
+
+def mutant(seed: int):
+    """Its kind, what was changed, the request, and what to prove."""
+    chance = random.Random(seed)
+    request, subject = _original(*chance.choice(SUBJECTS))
+    while True:
+        kind = chance.choice([*PANCAKE, "operator", "constant", "swapped stores", "swapped", "layout", "glue", "hints"])
+        if kind == "hints":
+            report, what = _wrong_hints(chance, subject.report)
+            return kind, what, request, subject._replace(report=report)
+        if kind == "glue":
+            name = next(iter(subject.glue))
+            text, what = _edit(chance, subject.glue[name], GLUE)
+            changed = subject._replace(glue={**subject.glue, name: text})
+        else:
+            if kind == "layout":
+                moved = (r"^(#define \w+ )(\d+)", lambda m: f"{m[1]}{int(m[2]) + chance.choice([-8, 1, 8, 16])}")
+                text, what = _edit(chance, subject.pancake, [moved], code=r"#define \w+ \d+ +//")
+            elif kind.startswith("swapped"):
+                text, what = _swap(chance, subject.pancake, "!st" if "stores" in kind else "(!st|@)")
+            else:
+                text, what = _edit(chance, subject.pancake, PANCAKE[kind])
+            changed = subject._replace(pancake=text)
+        if what and not any(found.severity == "error" for found in check_text(changed.pancake, "mutant.pnk")):
+            return kind, what, request, changed
+
+
+def _differs(request: Request, pancake: str) -> bool:
+    with tempfile.TemporaryDirectory() as directory:
+        (edited := Path(directory, "mutant.pnk")).write_text(pancake)
+        try:
+            scenario = load_scenario(resources.CORPUS / "scenarios" / f"{request.name}.toml")
+            compare(request, scenario, choose_backend(None, "stand-in"), edited)
+        except InputError:
+            return True
+    return False
+
+
+def judge(seed: int) -> tuple[str, str, str]:
+    kind, what, request, subject = mutant(seed)
+    try:
+        proof = proving.attempt(subject, seconds=SECONDS)
+        verdict = "proved" if proof.ok else "refuted" if "refuted" in [d.code for d in proof.diagnostics] else "unknown"
+    except InputError:
+        verdict = "not compiled"
+    is_played = verdict == "proved" and kind not in ("hints", "glue")
+    if (is_played and _differs(request, subject.pancake)) or (kind, verdict) == ("hints", "refuted"):
+        verdict = "WRONG"
+    return kind, verdict, f"{request.name} -O{request.level}, {what}"
+
+
+def main(first: int, last: int) -> int:
+    counts: Counter[tuple[bool, str]] = Counter()
+    for subject in set(SUBJECTS):
+        _original(*subject)
+    # Terms are never freed, so each process serves only a few mutants.
+    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=20) as pool:
+        for seed, (kind, verdict, what) in enumerate(pool.imap(judge, range(first, last + 1)), first):
+            counts[kind == "hints", verdict] += 1
+            print(f"{seed} {verdict}: {kind}, {what}", flush=True)
+    for (is_hint, verdict), count in sorted(counts.items()):
+        print(f"{'hints' if is_hint else 'code'}: {count} {verdict}")
+    return any(verdict == "WRONG" for _, verdict in counts)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

@@ -1,0 +1,73 @@
+"""`c2pnk prove`, as a user meets it, and the checker's independence."""
+
+import ast
+import json
+import subprocess
+import sys
+
+import z3
+from support import ROOT, c2pnk
+
+SOURCE = """void use(unsigned);
+static unsigned scale(unsigned x) { return x * 3; }
+void init(void) { use(0); }
+void notified(unsigned ch) {
+    if (ch < 40)
+        use(scale(ch) & 255);
+}
+"""
+
+
+def test_a_proof_is_recorded_and_a_second_solver_agrees(tmp_path):
+    (tmp_path / "my unit.c").write_bytes(b"\xef\xbb\xbf" + SOURCE.replace("\n", "\r\n").encode())
+    result = c2pnk(
+        "prove", "my unit.c", "--name", "u", "-O2", "-o", "out", "--smt", "smt", "--format", "json", cwd=tmp_path
+    )
+    assert result.returncode == 0, result.stdout
+    rows = json.loads(result.stdout)["rows"]
+    assert {row["function"]: row["verdict"] for row in rows} == dict.fromkeys(["init", "notified", "scale"], "proved")
+    record = json.loads((tmp_path / "out" / "u.report.json").read_text())["proof"]
+    assert record["ok"] and len(record["hashes"]["c"][0]) == len(record["hashes"]["pancake"]) == 64
+    queries = list((tmp_path / "smt").iterdir())
+    assert queries
+    for query in queries:
+        solver = z3.Solver()
+        solver.from_file(str(query))
+        assert solver.check() == z3.unsat
+
+
+def test_a_refutation_shows_both_lines_and_the_values(tmp_path):
+    (tmp_path / "u.c").write_text(SOURCE)
+    assert c2pnk("translate", "u.c", cwd=tmp_path).returncode == 0
+    (tmp_path / "edited.pnk").write_text((tmp_path / "u.pnk").read_text().replace("<+ 40", "<+ 39"))
+    result = c2pnk("prove", "u.c", "--pancake", "edited.pnk", cwd=tmp_path)
+    assert result.returncode == 1
+    assert "u.c:6:" in result.stderr and "edited.pnk:" in result.stderr
+    assert "after init(), notified(39): the C makes the call use(0x75)" in result.stderr
+    assert [line.split()[:2] for line in result.stdout.splitlines()[1:3]] == [
+        ["init", "proved"],
+        ["notified", "refuted"],
+    ]
+    assert c2pnk("prove", "u.c", "--pancake", "edited.pnk", "--function", "init", cwd=tmp_path).returncode == 0
+
+
+def test_wrong_usage_and_no_time(tmp_path):
+    (tmp_path / "u.c").write_text(SOURCE)
+    result = c2pnk("prove", "u.c", "--function", "scal", cwd=tmp_path)
+    assert result.returncode == 2 and "scale" in result.stderr
+    result = c2pnk("prove", "u.c", "--timeout", "0.000001", cwd=tmp_path)
+    assert result.returncode == 1 and "raise --timeout" in result.stderr and "0 of 3" in result.stdout
+
+
+def test_a_sample_of_mutants():
+    result = subprocess.run([sys.executable, "-m", "fuzz.mutants", "1", "6"], cwd=ROOT, capture_output=True, text=True)
+    assert result.returncode == 0 and " refuted" in result.stdout, result.stdout + result.stderr
+
+
+def test_the_checker_imports_nothing_of_the_translator():
+    for path in (ROOT / "c2pnk" / "prove").glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            names = [node.module] if isinstance(node, ast.ImportFrom) else []
+            names += [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            for name in (name for name in names if name.split(".")[0] == "c2pnk"):
+                assert name.split(".")[1] in ("prove", "base", "pancake") or name == "c2pnk.toolchain.process", path

@@ -1,0 +1,186 @@
+"""Right translations are proved, and wrong ones are not."""
+
+import re
+
+import pytest
+from translating import LEVELS, request
+
+from c2pnk.integrate import proving
+from c2pnk.pipeline import translate
+
+QUEUE = """
+struct ring { unsigned short head, tail; unsigned asleep; unsigned long slots[8]; };
+extern struct ring *ring;
+void use(unsigned long);
+static unsigned long total, most;
+void notified(unsigned ch) {
+    struct ring *r = ring;
+    for (;;) {
+        while (r->head != r->tail) {
+            unsigned long value = r->slots[r->head % 8];
+            if (value < 100) use(value);
+            total += value;
+            if (total > most) most = total;
+            r->head++;
+        }
+        r->asleep = 1;
+        if (r->head == r->tail) break;
+        r->asleep = 0;
+    }
+    r->slots[0] = total;
+    r->slots[1] = most;
+}
+"""
+COUNT = "void use(long); void notified(unsigned n) { for (unsigned i = 0; i < n; i++) use(i); }"
+TABLE = """
+static int a[4] = {1, 2, 3, 4}, b[4] = {5, 6, 7, 8};
+int protected(int i, int x) { a[i & 3] = x; return a[(i + 1) & 3] + b[x & 3]; }
+"""
+DEVICE = "extern volatile unsigned regs[4]; void notified(int x) { regs[1] = regs[0] + x; (void)regs[2]; }"
+
+RIGHT = {
+    "queue": QUEUE,
+    "table": TABLE,
+    "device": DEVICE,
+    "switch and goto": """
+        void use(int);
+        int f(int x) {
+        again:
+            switch (x & 7) { case 0: use(1); case 1: x += 3; goto again; case 2 ... 4: break; default: return -1; }
+            return x;
+        }""",
+    "function pointers": """
+        static int up(int x) { return x + 1; }
+        static int twice(int x) { return x * 2; }
+        static int (*chosen)(int) = up;
+        int f(int x) { int y = chosen(x); chosen = x & 1 ? twice : up; return y; }""",
+    "bit-fields": """
+        static struct { unsigned a : 3; int b : 7; unsigned c : 9; } s;
+        int f(int x) { s.a++; s.b = x; s.c ^= s.a; return s.b + s.c; }""",
+    "variadic": """
+        #include <stdarg.h>
+        int printf(const char *, ...);
+        static long sum(int n, ...) {
+            va_list list; long all = 0;
+            va_start(list, n);
+            while (n--) all += va_arg(list, long);
+            va_end(list);
+            return all;
+        }
+        void f(long x) { printf("%ld %d", sum(3, x, 2L, x), 4); }""",
+    "assembly and atomics": """
+        extern unsigned word;
+        unsigned long f(unsigned long x) {
+            __asm__ volatile("" : "+r"(x) : : "memory");
+            __atomic_store_n(&word, x, __ATOMIC_RELEASE);
+            return __atomic_fetch_add(&word, 2, __ATOMIC_SEQ_CST) + __atomic_load_n(&word, __ATOMIC_ACQUIRE);
+        }""",
+    "division": "long f(unsigned long x, unsigned y, int z) { return x / y + x % y + x / 1000 + y / 10 + z / 7; }",
+    "a function left in C": "static int half(int x) { return x * 0.5; } int f(int x) { return half(x) + 1; }",
+    "a local that C sees": "void fill(int *); int f(void) { int x = 3; fill(&x); return x; }",
+    "library": """
+        #include <string.h>
+        static char text[64];
+        unsigned long f(const char *from, unsigned n) {
+            memset(text, 0, 64); memcpy(text, from, n & 31); return strlen(text);
+        }""",
+    "recursion": """
+        void use(long);
+        static long calls;
+        static long fib(unsigned n) { calls++; if (n < 2) return n; use(n); return fib(n - 1) ^ fib(n - 2); }
+        long f(unsigned n) { long result = fib(n); return result ^ calls; }""",
+    "128 bits": """
+        unsigned long f(unsigned long a, unsigned long b) {
+            unsigned __int128 x = (unsigned __int128)a << 64 | b;
+            return x >> 48 & 0x3fffff;
+        }""",
+}
+
+# The C, the file to spoil, a pattern in it and what that becomes, and the verdict.
+WRONG = {
+    "a comparison": (QUEUE, "pancake", r"<\+ 100", "<=+ 100", "refuted"),
+    "a lost re-check": (QUEUE, "pancake", r"(ASLEEP, 1;\s*var \w+ = 0;\s*)!ld16.*;", r"\1", "refuted"),
+    "a double fetch": (QUEUE, "pancake", r"(!ldw value.*;)([^@]*?<\+ 100 \{)", r"\1\2\1", "refuted"),
+    "swapped stores": (QUEUE, "pancake", r"(!stw .*;)\s*(!stw .*;)", r"\2\1", "refuted"),
+    "state for the next event": (QUEUE, "pancake", r"(!stw .*most;)", r"\1 most = 0;", "refuted"),
+    "one value": (COUNT, "pancake", r"FFI_BUFFER, i;", "FFI_BUFFER, i + (n == 4022250974);", "refuted"),
+    "turn 1,000": (COUNT, "pancake", r"FFI_BUFFER, i;", "FFI_BUFFER, i + (i == 1000);", "unknown"),
+    "a loop that never ends": (
+        COUNT,
+        "pancake",
+        r"while i <\+ n \{",
+        "while n == 77 { skip; } while i <+ n {",
+        "unknown",
+    ),
+    "a short buffer": (COUNT, "pancake", r"FFI_BUFFER, 8,", "FFI_BUFFER, 4,", "refuted"),
+    "a store outside the heap": (COUNT, "pancake", r"var i = 0;", "var i = 0; st @base + 99992, 0;", "refuted"),
+    "objects that overlap": (TABLE, "pancake", r"#define B \d+", "#define B A", "refuted"),
+    "a volatile read dropped": (DEVICE, "pancake", r"!ld32 [^;]*;(\s*return)", r"\1", "refuted"),
+    "a volatile read narrowed": (DEVICE, "pancake", r"!ld32 ([^;]*;\s*return)", r"!ld16 \1", "refuted"),
+    "the initial heap": (TABLE, "glue", r"0x0*800000007", "0x900000007", "refuted"),
+    "a wrapper's cast": (COUNT, "glue", r"\(long\)(\w+\[0\])", r"(long)\1 + 1", "refuted"),
+    "no start-up": (COUNT, "glue", r"(?m)^ +cml_main\(\);", "", "refuted"),
+    "C left behind": (RIGHT["a function left in C"], "glue", r"0\.5", "0.25", "unknown"),
+    "a shared initial value": ("long x = 5; long f(void) { return x; }", "glue", r"x = 5", "x = 6", "unknown"),
+    "deep in recursion": (
+        RIGHT["recursion"],
+        "pancake",
+        r"FFI_BUFFER, n;",
+        "FFI_BUFFER, n + (calls == 900);",
+        "unknown",
+    ),
+}
+
+
+def subject(directory, text, level=1):
+    wanted = request(directory, text, flags=("-O2",), level=level)
+    return proving.subject(wanted, translate(wanted))
+
+
+def verdict(proof):
+    return "proved" if proof.ok else "refuted" if any(row.verdict == "refuted" for row in proof.rows) else "unknown"
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("name", RIGHT)
+def test_proved(tmp_path, name, level):
+    proof = proving.attempt(subject(tmp_path, RIGHT[name], level), seconds=30)
+    assert proof.ok and proof.rows, proof.diagnostics
+
+
+@pytest.mark.parametrize("name", WRONG)
+def test_not_proved(tmp_path, name):
+    text, part, old, new, expected = WRONG[name]
+    given = subject(tmp_path, text)
+    glue = next(iter(given.glue))
+    spoilt, count = re.subn(old, new, given.pancake if part == "pancake" else given.glue[glue], count=1)
+    assert count
+    given = given._replace(pancake=spoilt) if part == "pancake" else given._replace(glue={**given.glue, glue: spoilt})
+    proof = proving.attempt(given, seconds=4 if expected == "unknown" else 30)
+    assert verdict(proof) == expected, proof.diagnostics
+
+
+def test_hints_that_agree_with_a_wrong_layout_prove_nothing(tmp_path):
+    given = subject(tmp_path, TABLE)
+    rows = {row["name"]: row for row in given.report["memory"]["objects"]}
+    rows["b"]["offset"] = rows["a"]["offset"]
+    assert not proving.attempt(given._replace(pancake=re.sub(r"#define B \d+", "#define B A", given.pancake))).ok
+
+
+def test_c_that_is_never_defined_is_not_proved(tmp_path):
+    proof = proving.attempt(subject(tmp_path, "int f(void) { int x; if (x) return 1; return 2; }"))
+    assert verdict(proof) == "unknown" and "no run of f is defined" in proof.rows[0].reason
+
+
+def test_unreachable_code_is_reported(tmp_path):
+    proof = proving.attempt(subject(tmp_path, "void use(void);\nvoid f(unsigned char x) {\nif (x > 300)\nuse();\n}"))
+    assert proof.ok and proof.unreachable == ["unit.c:4"]
+
+
+def test_a_promise_is_taken_from_the_source_alone(tmp_path):
+    text = "#include <c2pnk.h>\nPNK_POW2 extern unsigned size; unsigned f(unsigned x) { return x % size; }"
+    given = subject(tmp_path, text.replace("extern", "static") + "void g(unsigned n) { size = n; }", level=2)
+    assert proving.attempt(given).assumptions == ["size (pow2)"] and proving.attempt(given).ok
+    source = given.sources[0][0]
+    source.write_text(source.read_text().replace("PNK_POW2", ""))
+    assert verdict(proving.attempt(given)) == "refuted"
