@@ -1,6 +1,7 @@
 """Who calls whom among the translated functions."""
 
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from typing import TypeVar
 
 from c2pnk.ir import walk
@@ -24,7 +25,7 @@ def reach(roots: Iterable[T], following: Callable[[T], Iterable[T]]) -> dict[T, 
 
 def path_to(node: T, reached: dict[T, T | None]) -> list[T]:
     path = [node]
-    while (earlier := reached[path[-1]]) is not None:
+    while (earlier := reached.get(path[-1])) is not None and earlier not in path:
         path.append(earlier)
     return path[::-1]
 
@@ -66,4 +67,4 @@ class CallGraph:
 
 def without_unused(program: Program) -> Program:
     used = CallGraph(program).reached_from(function for function in program.functions if function.is_entry)
-    return Program({f: d for f, d in program.functions.items() if f in used}, program.globals)
+    return replace(program, functions={f: d for f, d in program.functions.items() if f in used})

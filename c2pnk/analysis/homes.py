@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
+from c2pnk.base import rules
 from c2pnk.base.frozen import frozen
 from c2pnk.ir.component import Component
-from c2pnk.ir.nodes import Target
-from c2pnk.ir.symbols import Function, Object, Symbol
+from c2pnk.ir.nodes import Bulk, Target
+from c2pnk.ir.symbols import OUTSIDE, Function, Object, Symbol
 from c2pnk.ir.types import Pointer
 
 Space = Literal["heap", "shared", "any"]
@@ -20,7 +21,7 @@ class Homes:
     entered: tuple[Function, ...]  # C can take their addresses for itself
 
     def in_c(self, item: Object) -> bool:
-        return item in self.escaped and not item.pins
+        return (item in self.escaped and not item.pins) or item is OUTSIDE
 
     def has_c_address(self, function: Function) -> bool:
         return function in self.escaped or function in self.entered
@@ -34,6 +35,10 @@ class Homes:
         heap = any(bool(self.exposed) if item is None else not self.in_c(item) for item in items)
         shared = any(item is None or self.in_c(item) for item in items)
         return "any" if heap and shared else "heap" if heap else "shared"
+
+    def spaces(self, stmt: Bulk) -> list[Space]:
+        roles = rules.BULK[stmt.name]["roles"]
+        return [self.space(targets) for role, targets in zip(roles, stmt.targets, strict=True) if role != "n"]
 
 
 def decide(component: Component, escaped: Mapping[Symbol, str], entered: tuple[Function, ...]) -> Homes:

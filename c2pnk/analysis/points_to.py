@@ -86,8 +86,10 @@ class _Contents:
     reads: dict[tuple[Place, int, bool], _Cell] = field(default_factory=dict)
 
 
-def analyse(program: Program, known_to_c: Mapping[Symbol, str]) -> "PointsTo":
+def analyse(program: Program, known_to_c: Mapping[Symbol, str], read_by_c: Iterable[Object] = ()) -> "PointsTo":
     facts = PointsTo(program.functions)
+    for item in read_by_c:
+        facts.share_contents(item)
     for symbol, reason in known_to_c.items():
         facts.escape((symbol,), reason)
     for function in program.functions:
@@ -146,6 +148,9 @@ class PointsTo:
         self.read_by_c.add(item)
         for cell in list(self._contents(item).stores.values()):
             self.escape(cell.pointees, f"'{item.name}', which C can reach, points at it")
+
+    def held_in(self, items: Iterable[Object]) -> set[Symbol | None]:
+        return {held for item in items for cell in self._contents(item).stores.values() for held in cell.pointees}
 
     def solve(self) -> None:
         while self._pending:

@@ -10,8 +10,8 @@ Severity = Literal["error", "warning", "remark"]
 
 # The codes that can be a warning or a remark, and so can be named by -Werror=CODE and -Wno-CODE.
 OPTIONAL_CODES = (
-    "address-test", "bench", "called-back", "counter", "empty", "flags", "heap-in-foreign-call", "pancake-address",
-    "pancake-export", "pancake-shadow", "pancake-unreachable", "stale-object", "stand-in", "unlisted",
+    "address-test", "bench", "c-copy", "called-back", "empty", "flags", "heap-in-foreign-call", "pancake-address",
+    "pancake-export", "pancake-shadow", "pancake-unreachable", "setvar", "stale-object", "stand-in", "unlisted",
     "overlap", "reserved", "outside-heap",
     "untranslatable",
 )  # fmt: skip

@@ -2,7 +2,11 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import cache
+
+from jinja2 import Template
 
 from c2pnk.base.resources import RULES
 
@@ -21,6 +25,22 @@ HARMLESS_FLAG = re.compile("|".join(_FLAGS["harmless"]))
 NOT_REPRODUCED_FLAG = re.compile("|".join(_FLAGS["not_reproduced"]))
 REFUSED_FLAGS: dict[str, str] = _FLAGS["refused"]
 FIXED_REGISTERS: dict[str, list[str]] = _FLAGS["fixed"]
+
+
+@cache
+def paragraphs() -> dict[str, str]:
+    """Each macro, global and function of routines.pnk."""
+    text = Template((RULES / "routines.pnk").read_text(encoding="utf-8"), optimized=False).render()
+    defines = re.compile(r"^(?:#define|var 1|(?:inline )?fun) (\w+)", re.MULTILINE)
+    return {found[1]: part.strip() for part in re.split(r"\n\s*\n", text) if (found := defines.search(part))}
+
+
+def support(names: Iterable[str]) -> dict[str, str]:
+    """The paragraphs with these names, and those that they need."""
+    needed = list(names)
+    for name in needed:
+        needed += (paragraphs().keys() & re.findall(r"\w+", re.sub("//.*", "", paragraphs()[name]))).difference(needed)
+    return {name: text for name, text in paragraphs().items() if name in needed}
 
 
 def writes(bulk: str) -> bool:

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 
 from c2pnk.analysis.call_graph import CallGraph, path_to, reach
+from c2pnk.base import rules
 from c2pnk.base.diagnostics import Diagnostic, Severity
-from c2pnk.boundary.settle import Boundary
+from c2pnk.boundary.crossing import is_named_export, why_no_stub
+from c2pnk.boundary.decide import Boundary, Left
 from c2pnk.ir import walk
 from c2pnk.ir.component import Component
 from c2pnk.ir.nodes import Foreign
-from c2pnk.ir.symbols import Function, Object, Symbol
+from c2pnk.ir.symbols import Function, Object, Program, Symbol
 from c2pnk.request import Request
 
 
-def check(component: Component, boundary: Boundary, request: Request) -> Iterator[Diagnostic]:
-    yield from _left_in_c(component.exports, boundary, request)
+def check(component: Component, boundary: Boundary, program: Program, request: Request) -> Iterator[Diagnostic]:
+    yield from _left_in_c(component, boundary, request)
     if not component.exports and not component.objects:
         text = "nothing is translated, since the component has no global, and no function that C can call"
         yield Diagnostic("warning", "empty", text, remedy="check the files and the flags, or use PNK_EXPORT")
@@ -21,35 +23,45 @@ def check(component: Component, boundary: Boundary, request: Request) -> Iterato
         if function.marked_export and not function.defined:
             text = f"'{function.name}' is marked PNK_EXPORT, but the component does not define it"
             yield Diagnostic("error", "annotation-place", text, function.marked_export, "define it, or remove the mark")
-
-    kept = [function for function in component.functions if boundary.plan.keeps_text(function)]
-    remaining: list[Symbol] = [*kept, *(o for o in component.objects if o.initial and o in boundary.facts.escaped)]
-    if component.uses_counter and (own := next((s for s in remaining if s.defined and not s.in_header), None)):
-        text = "__COUNTER__ has other values in the C that remains, since the text before it has changed"
-        yield Diagnostic("warning", "counter", text, own.location, "make sure that this C relies on none of them")
+    if found := copies(boundary):
+        text = f"C needs its own copy of {', '.join(f.name for f in found)}"
+        remedy = "a copy runs only during a foreign call; translate the C that calls it, or keep its address from C"
+        yield Diagnostic("remark", "c-copy", text, found[0].location, remedy)
 
     def following(symbol: Symbol) -> list[Symbol]:
-        return [] if symbol in boundary.plan.entered else symbol.mentions
+        return symbol.mentions if symbol in boundary.kept else []
 
     called: list[Symbol] = [*boundary.called_in_c]
     directly = reach(called, following)
-    yield from (_reentry(boundary, path_to(symbol, directly)) for symbol in directly if symbol in boundary.plan.entered)
-
-    called += [function for function in boundary.facts.addressed if function in boundary.facts.escaped]
-    during_calls = reach(called, following)
-    named_by_c = {symbol for function in kept for symbol in function.mentions}
+    for function in boundary.entered:
+        if function in directly and is_named_export(function):
+            yield _reentry(program, path_to(function, directly))
+    during_calls = reach([*called, *boundary.inner], following)
     for item in (item for item in component.objects if item.pins):
         if item in during_calls:
             yield _touched(item, " -> ".join(step.name for step in path_to(item, during_calls)[:-1]) + " uses it")
-        elif item in boundary.facts.escaped and item not in named_by_c:
-            yield _touched(item, boundary.facts.escaped[item])
+        elif item in boundary.escaped and item not in boundary.named_by_c:
+            yield _touched(item, boundary.escaped[item])
 
 
-def _left_in_c(exports: tuple[Function, ...], boundary: Boundary, request: Request) -> Iterator[Diagnostic]:
-    for function, why in boundary.left.items():
-        named = function.name in request.only
-        wanted = named or function in (*exports, *boundary.plan.outer, *boundary.called_in_c)
-        if not wanted or why.cause == "asked":
+def copies(boundary: Boundary) -> list[Function]:
+    """The functions that are in C only because other C needs them."""
+    found = (function for function in boundary.kept if function.defined and function not in boundary.left)
+    return [function for function in found if function.name not in rules.PURE_PLATFORM_FUNCTIONS]
+
+
+def _left_in_c(component: Component, boundary: Boundary, request: Request) -> Iterator[Diagnostic]:
+    for function in component.functions:
+        why, named = boundary.left.get(function), function.defined and function.name in request.only
+        if why is None and function not in boundary.translated:
+            if function in boundary.escaped and function.defined and (what := why_no_stub(function)):
+                why = Left(f"C knows its address, and it uses {what}", "untranslatable", function.location)
+            elif named:
+                why = Left("nothing calls it while Pancake can be entered", "untranslatable", function.location)
+        if why is None or why.cause == "asked" or not (named or function in boundary.kept):
+            continue
+        is_called = function in (*component.exports, *boundary.called_in_c)
+        if why.cause == "declared" and not (named or is_called):
             continue
         if named or why.cause == "limit" or (request.strict and why.cause == "untranslatable"):
             severity: Severity = "error"
@@ -60,8 +72,7 @@ def _left_in_c(exports: tuple[Function, ...], boundary: Boundary, request: Reque
         yield Diagnostic(severity, "limit" if why.cause == "limit" else "untranslatable", text, why.location, remedy)
 
 
-def _reentry(boundary: Boundary, in_c: list[Symbol]) -> Diagnostic:
-    program = boundary.program
+def _reentry(program: Program, in_c: list[Symbol]) -> Diagnostic:
     reached = CallGraph(program).reached_from(function for function in program.functions if function.is_entry)
     in_pancake: list[Function] = []
     location = in_c[-1].location

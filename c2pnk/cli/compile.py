@@ -21,11 +21,13 @@ from c2pnk.toolchain.component import object_code
 @backend_options
 @output.format_option
 def command(request: Request, path: Path | None, backend: Backend) -> None:
-    """Translate and compile to one object that replaces the C's."""
+    """Translate and compile to one object that replaces the C's. The layout header goes beside it."""
     path = path or Path(f"{request.name}.o")
     translation = translate(request)
     diagnostics = [*translation.diagnostics, *backend_remarks(backend)]
     output.stop_if_fatal(diagnostics)
-    save({path: object_code(translation, backend)}, request, translation, after_dashes())
+    name = f"{request.name}_layout.h"
+    header = {path.with_name(name): translation.files()[name]} if path.is_file() or not path.exists() else {}
+    save({path: object_code(translation, backend)}, request, translation, after_dashes(), extra=header)
     result = {"ok": True, "object": str(path), "backend": backend.name, "report": translation.report}
     output.finish(result, diagnostics=diagnostics)

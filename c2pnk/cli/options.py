@@ -2,6 +2,8 @@
 
 import functools
 import os
+import sys
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -77,6 +79,17 @@ stack_size_option = click.option(
 ignore_flag_option = click.option(
     "--ignore-flag", "ignored", multiple=True, metavar="GLOB", help="Leave out the compiler flags that match."
 )
+_SETTINGS = (
+    "level",
+    "strict",
+    "annotations",
+    "keep_in_c",
+    "only",
+    "stack_size",
+    "systems",
+    "print_after",
+    "time_passes",
+)
 _OPTIONS = (
     click.argument("files", nargs=-1, type=PATH, metavar="FILE.c..."),
     click.option("-I", "includes", multiple=True, metavar="DIR", help="Search DIR for headers."),
@@ -94,6 +107,11 @@ _OPTIONS = (
     click.option("--keep-in-c", multiple=True, metavar="FUNCTION", help="Leave this function in C."),
     click.option("--only", multiple=True, metavar="FUNCTION", help="Translate just the functions named."),
     stack_size_option,
+    click.option(
+        "--system", "systems", multiple=True, type=PATH, help="Keep the symbols that this Microkit system sets."
+    ),
+    click.option("--print-after", multiple=True, metavar="PASS|all", help="Print the IR after this pass."),
+    click.option("--time-passes", is_flag=True, help="Print the time that each pass takes."),
 )
 
 
@@ -116,6 +134,17 @@ def reads_c(level: int = 1, files_required: bool = True) -> Callable[[Callable[.
     return decorate
 
 
+class _Status:
+    """Names the pass that is running, once a translation has taken a while."""
+
+    def __init__(self) -> None:
+        self._start = time.monotonic()
+
+    def show(self, step: str) -> None:
+        if time.monotonic() - self._start > 1:
+            click.echo(f"\r\x1b[K{step and f'c2pnk: {step}...'}", nl=False, err=True, color=True)
+
+
 def _take_request(given: dict[str, Any]) -> Request:
     files, database = given.pop("files"), given.pop("database")
     standard, triple, name = given.pop("standard"), given.pop("triple"), given.pop("name")
@@ -135,7 +164,8 @@ def _take_request(given: dict[str, Any]) -> Request:
         raise click.UsageError("--entry goes with -p")
     sources = sources_from(database, files, flags, entries) if database else tuple(Source(f, flags) for f in files)
     sources = tuple(replace(source, flags=without(ignored, source.flags, source.directory)) for source in sources)
-    settings = {key: given.pop(key) for key in ("level", "strict", "annotations", "keep_in_c", "only", "stack_size")}
+    settings = {key: given.pop(key) for key in _SETTINGS}
+    settings |= {"progress": _Status().show} if sys.stderr.isatty() else {}
     main = files and files[-1 if files[-1].suffix in SUFFIXES else 0]  # Pancake's headers come first
     request = Request(sources, name or (main.stem if files else ""), **settings)
     if database or not files:

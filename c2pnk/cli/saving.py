@@ -79,11 +79,12 @@ def dependency_options(function: Callable[..., None]) -> Callable[..., None]:
 
 def save(
     files: Mapping[Path, str | bytes], request: Request, translation: Translation, compiler_flags: Sequence[str] = (),
-    records: Mapping[Path, str] = {},
+    records: Mapping[Path, str] = {}, extra: Mapping[Path, str] = {},
 ) -> None:  # fmt: skip
     """Write all of `files` or none, and none if `-Werror` makes a warning fatal.
 
-    The dependency file is named after the first. `compiler_flags` may ask for it too, as a makefile's CFLAGS do.
+    The dependency file is named after the first, and is silent on `extra`.
+    `compiler_flags` may ask for it too, as a makefile's CFLAGS do.
     """
     output.stop_if_fatal(translation.diagnostics)
     inputs = (*request.inputs(), *translation.dependencies)
@@ -95,7 +96,7 @@ def save(
             raise click.BadParameter(f"{path} is another of the outputs", param_hint="-MF")
         target = given.get("target") or _value_of("-MT", compiler_flags) or " ".join(map(_for_make, files))
         files = {**files, path: _rule(target, inputs)}
-    write(files, inputs, records)
+    write({**files, **extra}, inputs, records)
 
 
 def _value_of(option: str, flags: Sequence[str]) -> str | None:

@@ -34,8 +34,10 @@ def command(request: Request, directory: Path) -> None:
 
 def _summary(report: Data) -> Iterator[str]:
     found, memory = report["functions"], report["memory"]
+    copies = f", {len(found['also_in_c'])} copied there" if found["also_in_c"] else ""
     yield (
-        f"{report['name']}: {len(found['translated'])} functions translated, {len(found['left_in_c'])} left in C; "
+        f"{report['name']}: {len(found['translated'])} functions translated, {len(found['left_in_c'])} left in C"
+        f"{copies}; for {report['target']}; "
         f"{report['lines']['c']} lines of C, {report['lines']['pancake']} of Pancake"
     )
     yield from (f"  left in C: {function['name']} ({function['reason']})" for function in found["left_in_c"])

@@ -7,10 +7,9 @@ with the copy at the start and end of each event.
 from collections.abc import Container
 from dataclasses import replace
 
-from c2pnk.analysis.phases import runs_after_init
 from c2pnk.base.diagnostics import Location
 from c2pnk.contracts.static import Promised
-from c2pnk.ir import build, walk, wrappers
+from c2pnk.ir import build, foreign, walk
 from c2pnk.ir.nodes import (
     Access,
     Address,
@@ -32,23 +31,25 @@ from c2pnk.ir.symbols import Definition, Function, Object, Program, Symbol
 from c2pnk.ir.types import INT, VOID, WORD, Code, Int, Promise
 
 
-def add_checks(promised: Promised, escaped: Container[Symbol]) -> Program:
+def add_checks(promised: Promised, escaped: Container[Symbol], wanted: bool) -> Program | None:
+    if not wanted:
+        return None
     program = promised.program.rewrite(lambda body: walk.extract(body, _power_of_two))
     if not any(promise.kind == "frozen" for promise in promised.promises()):
         return program
     check = Function("check_frozen", Code(VOID, (), False, True), Location(""), is_support=True)
 
     def around(function: Function, definition: Definition) -> Body:
-        if not runs_after_init(function):
+        if all(function is not stub.original for stub in program.phases.events):
             return definition.body
         call = Call(None, check, ())
         return (call, *walk.expand(definition.body, lambda stmt: (call, stmt) if isinstance(stmt, Return) else (stmt,)))
 
-    return Program({**program.rewrite_each(around).functions, check: _frozen(promised, escaped)})
+    return replace(program, functions={**program.rewrite_each(around).functions, check: _frozen(promised, escaped)})
 
 
 def _broken(promise: Promise, what: str) -> Body:
-    stop = wrappers.stop(f"broken_{promise.kind}", f"broken promise: {promise.subject} {what}")
+    stop = foreign.stop(f"broken_{promise.kind}", f"broken promise: {promise.subject} {what}")
     return (Foreign((), stop, (), promise.location),)
 
 
@@ -70,7 +71,7 @@ def _frozen(promised: Promised, escaped: Container[Symbol]) -> Definition:
     def bulk(result: Var | None, name: str, operands: tuple[Expr, ...], item: Object) -> Stmt:
         """A configuration may be over 100 KB. The C library is much the quicker, where it can be used."""
         if item in escaped and not item.pins:
-            return Foreign((result,) if result else (), wrappers.for_bulk(name), operands)
+            return Foreign((result,) if result else (), foreign.for_bulk(name), operands)
         return Bulk(result, name, operands, item.location or Location(""))
 
     taken, differs = Object("frozen_copied", WORD, 8, kind="static"), Var("differs", INT)

@@ -1,19 +1,20 @@
 """Checks promises as far as the text allows, and leaves on each access just those that may be relied on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from c2pnk.analysis.call_graph import CallGraph, path_to
-from c2pnk.analysis.phases import event_stubs, run_before_events
+from c2pnk.analysis import points_to
+from c2pnk.analysis.call_graph import path_to
+from c2pnk.analysis.phases import after_init, run_before_events
+from c2pnk.analysis.points_to import PointsTo
 from c2pnk.analysis.regions import Region, regions
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import Diagnostic, Location
 from c2pnk.base.frozen import frozen
-from c2pnk.boundary.settle import Boundary
 from c2pnk.ir import build, walk
 from c2pnk.ir.component import Component
 from c2pnk.ir.nodes import Access, Body, Bulk, Expr, Load, Stmt, Store, Target
-from c2pnk.ir.symbols import Definition, Function, Object, Program
+from c2pnk.ir.symbols import Definition, Function, Object, Program, Symbol
 from c2pnk.ir.types import Promise
 
 
@@ -27,9 +28,12 @@ class Promised:
         return list(dict.fromkeys(region.promise for found in self.regions.values() for region in found))
 
 
-def check(component: Component, boundary: Boundary) -> Promised:
-    checker = _Checker(component, boundary)
-    program = boundary.program.rewrite_each(checker.function)
+def check(component: Component, program: Program, known_to_c: Mapping[Symbol, str]) -> Promised:
+    is_promised = any(node.access.promises for node in walk.accesses(program.statements()))
+    if not is_promised and not any(map(regions, component.objects)):
+        return Promised(program, {}, ())
+    checker = _Checker(component, program, points_to.analyse(program, known_to_c))
+    program = program.rewrite_each(checker.function)
     return Promised(program, checker.regions, tuple(dict.fromkeys(checker.diagnostics)))
 
 
@@ -50,11 +54,12 @@ def thaw_start_up(program: Program) -> Program:
 
 
 class _Checker:
-    def __init__(self, component: Component, boundary: Boundary) -> None:
-        self.facts = boundary.facts
+    def __init__(self, component: Component, program: Program, facts: PointsTo) -> None:
+        self.facts = facts
         self.regions = {item: found for item in component.objects if (found := regions(item))}
         self.diagnostics: list[Diagnostic] = []
-        self.after_init = CallGraph(boundary.program).reached_from(event_stubs(boundary.program))
+        self.after_init, following = after_init(program)
+        self.following = set(map(id, following))
         # Once C can reach a promised object, a pointer from C need not lead to another component's memory.
         self.reachable = {
             r.promise for item, found in self.regions.items() if item in self.facts.escaped for r in found
@@ -67,10 +72,12 @@ class _Checker:
             return Load(expr.address, self._relied_on(expr.address, expr.access)) if isinstance(expr, Load) else expr
 
         def statement(stmt: Stmt) -> Body:
+            is_late = function in self.after_init or id(stmt) in self.following
             if isinstance(stmt, Store):
-                self._write(function, stmt.address, stmt.access.size, stmt.access.promises, stmt.access.location)
                 self._value(build.value_of(stmt.value), stmt.access.promises, stmt.access.location)
-            elif isinstance(stmt, Bulk) and rules.writes(stmt.name):
+            if is_late and isinstance(stmt, Store):
+                self._write(function, stmt.address, stmt.access.size, stmt.access.promises, stmt.access.location)
+            elif is_late and isinstance(stmt, Bulk) and rules.writes(stmt.name):
                 self._write(function, stmt.arguments[0], build.value_of(stmt.arguments[2]) or 1, (), stmt.location)
             return (walk.map_operands(stmt, walk.bottom_up(load)),)
 
@@ -101,13 +108,12 @@ class _Checker:
     def _write(
         self, function: Function, address: Expr, size: int, declared: Iterable[Promise], at: Location | None
     ) -> None:
-        if function not in self.after_init:
-            return
+
         found = [
             self._frozen(target, 1, declared) or self._straddled(target, size) for target in self.facts.targets(address)
         ]
         if found and all(found) and (promise := found[0]):
-            path = " -> ".join(step.name for step in path_to(function, self.after_init)[1:])
+            path = " -> ".join(step.name for step in path_to(function, self.after_init) if not step.is_entry)
             text = f"broken promise: '{promise.subject}' is PNK_FROZEN, but is written after init, in {path}"
             self._fault("broken-promise", text, at, promise, "write it in init only, or remove the promise")
 

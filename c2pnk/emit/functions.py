@@ -1,9 +1,8 @@
 """A lowered function → its Pancake tree."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from c2pnk.emit import addresses, base_register, dead_variables, loop_scopes, scopes, word_stores
+from c2pnk.base.diagnostics import Location
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.emit.names import Names
 from c2pnk.ir import build
@@ -27,13 +26,12 @@ from c2pnk.ir.nodes import (
     Note,
     Read,
     Return,
-    Routine,
     Stmt,
     Store,
     Var,
     Wrap,
 )  # fmt: skip
-from c2pnk.ir.symbols import Definition, Function, Symbol
+from c2pnk.ir.symbols import BASE, Definition, Function, Symbol
 from c2pnk.ir.types import BOOL, WORD_BYTES
 from c2pnk.pancake import tree
 from c2pnk.passes.lower.memory import is_aligned, is_plain_32, phase
@@ -43,17 +41,13 @@ Tree = tuple[tree.Stmt, ...]
 
 
 def function(symbol: Function, definition: Definition, scope: FileScope, fast: bool) -> tree.Function:
-    if fast:
-        definition = replace(definition, body=loop_scopes.close(base_register.use(definition, scope)))
-    declared = replace(definition, body=scopes.declare(definition))
-    if fast:
-        declared = replace(declared, body=dead_variables.release(declared))
-    writer = _Writer(scope, fast)
+    writer = _Writer(scope, fast and not symbol.is_routine)
     parameters = tuple((writer.declare(parameter), 1) for parameter in definition.parameters)
-    body = (*map(tree.Annotation, symbol.specs), *writer.block(addresses.launder(declared, scope.homes), bare=True))
-    body = word_stores.merge(body) if fast else body
+    body = (*map(tree.Annotation, symbol.specs), *writer.block(definition.body, bare=True))
     ending = () if _returns(body) else (tree.Return(_ZERO),)
-    return tree.Function(scope.functions[symbol], parameters, body + ending, export=symbol.is_entry)
+    scope.variables[symbol] = {} if symbol.is_support else writer.from_c
+    name, where = scope.functions[symbol], symbol.location
+    return tree.Function(name, parameters, body + ending, 1, symbol.is_inline, symbol.is_entry, location=where)
 
 
 def _returns(body: Tree) -> bool:
@@ -70,21 +64,23 @@ class _Writer:
         self.fast = fast  # cake folds a negative offset into an address, but not a subtraction
         self.names = Names()
         self.locals: dict[Var, str] = {}
+        self.from_c: dict[str, str] = {}
 
     def declare(self, var: Var) -> str:
         self.locals[var] = self.names.fresh(var.name, self.scope.visible.taken)
+        self.from_c |= {self.locals[var]: var.name} if var.in_c else {}
         return self.locals[var]
 
     def block(self, body: Body, bare: bool = False) -> Tree:
         outer = len(self.locals)
         done: list[tree.Stmt] = []
         for before, stmt in zip((None, *body), body, strict=False):
-            if isinstance(stmt, Return) and isinstance(before, Call | Routine) and _is_local(stmt.value, before.result):
+            if isinstance(stmt, Return) and isinstance(before, Call) and _is_local(stmt.value, before.result):
                 last = done.pop()
                 assert isinstance(last, tree.Declare | tree.Assign)
-                done.append(tree.Return(last.value))
+                done.append(tree.Return(last.value, location=last.location))
             else:
-                done += self.statement(stmt)
+                done += (_placed(made, stmt.location) for made in self.statement(stmt))
         self.names.release([self.locals.popitem()[1] for _ in range(len(self.locals) - outer)])
         empty = not bare and all(isinstance(stmt, tree.Comment) for stmt in done)
         return (*done, tree.Keyword("skip")) if empty else tuple(done)
@@ -100,9 +96,8 @@ class _Writer:
                 yield tree.SharedLoad(stmt.access.size * 8, self.locals[stmt.var], address)
             case Store():
                 yield self.store(stmt)
-            case Call() | Routine():
-                name = self.scope.functions[stmt.callee] if isinstance(stmt, Call) else self.use(stmt.name)
-                call = tree.Call(name, tuple(map(self.value, stmt.arguments)))
+            case Call():
+                call = tree.Call(self.scope.functions[stmt.callee], tuple(map(self.value, stmt.arguments)))
                 yield call if stmt.result is None else self.assign(stmt.result, call)
             case Foreign():
                 yield from self.foreign(stmt)
@@ -170,7 +165,7 @@ class _Writer:
         )
 
     def use(self, name: str) -> str:
-        self.scope.support.add(name)
+        self.scope.macros.add(name)
         return name
 
     def on_heap(self, symbol: Symbol) -> tree.Expr:
@@ -186,6 +181,8 @@ class _Writer:
 
     def value(self, expr: Expr) -> tree.Expr:
         match expr:
+            case Const() if expr.offset_of:
+                return tree.Name(self.scope.offsets[expr.offset_of])
             case Const():
                 name = self.scope.constants.get((expr.name, expr.value), expr.name)
                 return tree.Name(name) if name else tree.Number(expr.value)
@@ -203,7 +200,7 @@ class _Writer:
                 )
             case Load():
                 return self.load(expr)
-            case Address(base_register.BASE):
+            case Address() if expr.object is BASE:
                 return tree.Base()
             case CodeAddress() if expr.function in self.scope.tags:
                 return tree.Name(self.scope.tags[expr.function])
@@ -221,6 +218,11 @@ class _Writer:
             return tree.Load(1, address)
         in_one_word = is_aligned(access) and phase(access) is not None
         return tree.Macro(self.use(f"LOAD{bits}_{phase(access)}" if in_one_word else f"LOAD{bits}"), (address,))
+
+
+def _placed(stmt: tree.Stmt, location: Location | None) -> tree.Stmt:
+    object.__setattr__(stmt, "location", location)  # it is new, and to copy it would be slow
+    return stmt
 
 
 def _is_local(value: Expr | None, var: Var | None) -> bool:

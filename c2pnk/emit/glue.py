@@ -1,142 +1,224 @@
 """The glue: all the C that remains."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 
-from c2pnk.analysis.phases import runs_after_init
-from c2pnk.base.frozen import frozen
 from c2pnk.base.templates import render
-from c2pnk.boundary.settle import Boundary
-from c2pnk.emit import residue
-from c2pnk.emit.file_scope import FileScope
+from c2pnk.emit import data, moved_names, wrappers
+from c2pnk.emit.header import Layout
 from c2pnk.emit.names import Names
-from c2pnk.ir import build, wrappers
-from c2pnk.ir.component import Component
-from c2pnk.ir.nodes import Address, CodeAddress, Expr
-from c2pnk.ir.residue import OWN_LINE
+from c2pnk.emit.work import Work
+from c2pnk.frontend import remains, surroundings
+from c2pnk.frontend.declarations import Needs
+from c2pnk.frontend.remains import Remains
+from c2pnk.frontend.types import is_refused
+from c2pnk.ir import build, walk
+from c2pnk.ir.foreign import CallOut, Wrapper
+from c2pnk.ir.nodes import Foreign
 from c2pnk.ir.symbols import Function, Object, Symbol
-from c2pnk.ir.types import WORD_BYTES, Void, is_aggregate
-from c2pnk.layout.stack import Sizes
+from c2pnk.ir.types import WORD_BYTES, Array, Record, Void, is_scalar, words
+from c2pnk.ir.verify import BrokenRule
 from c2pnk.passes.lower.entries import mailbox_slots
 
-
-@frozen
-class _Data:
-    """An object in C memory that the source does not name at file scope."""
-
-    name: str
-    item: Object
-    words: dict[int, str]
+_COLUMNS = 120
 
 
-def c_name(component: Component, symbol: Symbol) -> str:
-    renamed = component.texts[symbol.unit].renamed if symbol.unit < len(component.texts) else {}
-    return symbol.name if symbol.public else renamed.get(symbol.name, symbol.name)
+def write(work: Work, layout: Layout, heading: str) -> tuple[str, dict[Symbol | Record, str]]:
+    """Also gives the glue's name for each symbol that it declares."""
+    glue = _Glue(work, layout, heading)
+    return remains.write(work.component, glue.needs, glue.text), glue.names
 
 
-def write(
-    component: Component, boundary: Boundary, scope: FileScope, sizes: Sizes, names: dict[str, str], moved: list[str]
-) -> str:
-    """`names` has the `heading`, the `heap`'s symbol, the `header`'s file name and the `glue`'s own."""
-    glue = _Glue(component, boundary, scope, names["heap"])
-    stubs = {
-        stub.original: render(__package__, "entry.c.j2", **glue.entry(stub))
-        for stub in scope.functions
-        if stub.is_entry and stub.original
-    }
-    units = [glue.unit(index, stubs) for index in range(len(component.texts))]
-    data, contents = glue.data(), dict(sorted(glue.heap_words()))
-    hidden = glue.macros_in([*contents.values(), *(word for entry in data for word in entry.words.values())])
-    aliases = {c_name(component, item): item for item in scope.homes.pinned if item in boundary.plan.inner}
-    text = render(
-        __package__, "glue.c.j2", **names, units=units, sizes=sizes, align=scope.heap.align, data=data,
-        aliases=aliases, moved=moved, contents=contents, hidden=hidden,
-    )  # fmt: skip
-    lines = text.split("\n")
-    own = json.dumps(names["glue"])
-    return "\n".join(f"#line {n + 2} {own}" if line == OWN_LINE else line for n, line in enumerate(lines))
+def _packed(parts: Iterable[str], indent: str = "") -> list[str]:
+    """Several to a line."""
+    lines: list[str] = []
+    for part in parts:
+        if lines and len(lines[-1]) + len(part) < _COLUMNS:
+            lines[-1] += f" {part}"
+        else:
+            lines.append(indent + part)
+    return lines
 
 
 class _Glue:
-    def __init__(self, component: Component, boundary: Boundary, scope: FileScope, heap: str) -> None:
-        self.component, self.boundary, self.scope, self.heap = component, boundary, scope, heap
-        names = Names()
-        self.own = {item: names.fresh(f"c2pnk_data_{item.name}") for item in scope.heap.in_c if item.kind != "global"}
+    def __init__(self, work: Work, layout: Layout, heading: str) -> None:
+        self.work, self.layout, self.heading = work, layout, heading
+        self.names: dict[Symbol | Record, str] = {}
+        component, boundary, heap = work.component, work.boundary, work.heap
+        shared = {item for function in boundary.kept if function not in boundary.left for item in function.statics}
+        fresh = Names()
+        self.own: dict[Object, str] = {
+            item: fresh.fresh(f"c2pnk_{item.name}" if item.kind == "string" else f"c2pnk_data_{item.name}")
+            for item in heap.in_c
+            if item.kind != "global" and item not in shared
+        }
+        self.contents = data.of_heap(heap)
+        in_c = [item for item in component.objects if item.kind == "global" and work.homes.in_c(item)]
+        for item in (item for item in in_c if item not in boundary.escaped and item.mentions):
+            raise BrokenRule(f"{item.name} turned out to be in C memory after the boundary was decided")
+        self.objects = [item for item in in_c if item.defined]
+        named = {*boundary.named_by_c, *boundary.escaped}
+        pinned = (item for item in work.homes.pinned if item.kind == "global")
+        self.aliases = [item for item in pinned if item in named or item.patchable or item.keeps_name]
+        words = (*self.contents.values(), *(w for item in self.own for w in data.of_object(item, heap).values()))
+        addressed = [word[0] for word in words if isinstance(word, tuple) and word[0] and word[0] not in self.own]
+        calls = [w.operation for w in work.scope.wrappers if isinstance(w.operation, CallOut)]
+        types = [type_ for call in calls for type_ in (*call.types, call.result)]
+        types += [function.type.result for function in boundary.entered]
+        declared = [*addressed, *self.aliases, *(c.callee for c in calls if isinstance(c.callee, Function))]
+        self.needs = Needs(
+            dict.fromkeys((*self.objects, *boundary.kept, *shared)),
+            boundary.entered,
+            [*declared, *(type_ for type_ in types if isinstance(type_, Record))],
+        )
 
-    def unit(self, index: int, stubs: Mapping[Function, str]) -> dict[str, object]:
-        text, last, plan = self.component.texts[index], len(self.component.texts) - 1, self.boundary.plan
-        declarations = [
-            line
-            for symbol, line in self.component.declared_locally.items()
-            if symbol.unit == index and (symbol in plan.inner or symbol in self.scope.heap.in_c)
-        ]
-        called = {name: w for w, name in self.scope.wrappers.items() if min(w.unit or 0, last) == index}
+    def text(self, found: Remains) -> str:
+        work, around, self.names = self.work, found.surroundings, dict((*found.names.items(), *self.own.items()))
+        stubs = [stub for stub in work.scope.functions if stub.is_entry]
+        defined = {*self.needs.defined, *self.needs.stubs, *self.aliases}
+        printed = {
+            r: self.names[r] for r in work.component.records if r in self.names and r.file not in around.supplied
+        }
+        body = render(
+            __package__,
+            "glue.c.j2",
+            heap=self.layout.heap_symbol,
+            layout=self.layout,
+            align=work.heap.align,
+            texts=found.texts,
+            checks=_packed([*self._object_checks(), *_layout_checks(printed, "here")]),
+            wrappers=[self._wrapper(wrapper, name) for wrapper, name in work.scope.wrappers.items()],
+            entries=[self._entry(stub, found) for stub in stubs],
+            has_copies=bool(found.copies),
+            needs_init=work.program.phases.needs_init,
+            data=list(self._data()),
+            contents=self._words(self.contents),
+            aliases={self.names[item]: item for item in self.aliases},
+            moved=moved_names.find(work.component, defined) if work.request.guard_names else [],
+            is_hosted="-ffreestanding" not in work.component.flags,
+            architecture=work.component.target.architecture,
+        )
+
+        def checks(is_local: bool) -> list[str]:
+            constants = (
+                f"C2PNK_VALUE({name}, {value})"
+                if abs(value) < 1 << 31
+                else f"C2PNK_VALUE({name}, {value & build.ALL_BITS:#x}ul)"
+                for name, (value, file) in around.constants.items()
+                if (file in around.local) == is_local
+            )
+            records = {
+                record: record.spelling for record in around.records if (record.file in around.local) == is_local
+            }
+            return _packed([*constants, *_layout_checks(records, "beside" if is_local else "included")])
+
+        words = set(
+            re.findall(
+                r"[\w$]+", re.sub(r'"(\\.|[^"\\\n])*"|/\*.*?\*/', " ", " ".join([body, *found.without_local_headers]))
+            )
+        )
+        switches = (
+            f"C2PNK_UNSET({name})"
+            if text == name
+            else f"C2PNK_SET({name})"
+            if text is None
+            else f"C2PNK_WAS({name}, {wrappers.quoted(text)})"
+            for name, text in around.switches.items()
+        )
+        head = render(
+            __package__,
+            "glue_head.c.j2",
+            heading=self.heading,
+            component=work.component,
+            includes=[name for name in around.includes if name[0] == "<"],
+            checks=[*_packed(switches), *checks(False)],
+            local_includes=[name for name in around.includes if name[0] == '"'],
+            local_checks=checks(True),
+            without_local_headers=found.without_local_headers,
+            only_clang=any(record.only_clang for record in work.component.records) and not work.component.dialect,
+            # What follows has no macros left to expand, but one that a header defines would change it.
+            hidden=sorted(w for file in work.component.sources for w in words & file.macros if not w.startswith("__")),
+            c11=sorted(word.removeprefix("__c11_atomic_") for word in words if word.startswith("__c11_atomic_")),
+        )
+        return head + body
+
+    def _object_checks(self) -> Iterator[str]:
+        checked = self.work.component.records
+        for item in (item for item in self.objects if item.type not in checked and not is_refused(item.type)):
+            yield f"C2PNK_VALUE(sizeof {self.names[item]}, {item.type.size})"
+
+    def _wrapper(self, wrapper: Wrapper, name: str) -> dict[str, object]:
+
         return {
-            "text": text,
-            "body": residue.text(text.pieces, plan, self.scope.homes, stubs),
-            "declarations": declarations,
-            "wrappers": called,
-            "hidden": self.macros_in([*declarations, *(line for w in called.values() for line in w.code)]),
+            "name": name,
+            "code": wrappers.statements(wrapper.operation, self.names.__getitem__),
+            "calls": wrapper.kind in ("call", "stop"),
+            "place": self.sites.get(wrapper),
         }
 
-    def macros_in(self, lines: list[str]) -> list[str]:
-        """Generated C has no macros left to expand, but one that the source defines later would change it."""
-        return sorted(self.component.macro_names.intersection(re.findall(r"[\w$]+", " ".join(lines))))
+    @cached_property
+    def sites(self) -> dict[Wrapper, str | None]:
+        calls = (stmt for stmt in walk.statements(self.work.program.statements()) if isinstance(stmt, Foreign))
+        return {call.wrapper: call.location.brief for call in reversed(list(calls)) if call.location}
 
-    def data(self) -> list[_Data]:
-        return [_Data(name, item, dict(self._words(item))) for item, name in self.own.items()]
+    def _data(self) -> Iterator[str]:
+        """Objects may point at each other, so those that do are declared first."""
+        definitions = []
+        for item, name in self.own.items():
+            aligned = f" __attribute__((aligned({max(item.align, WORD_BYTES)})))"
+            if item.kind == "string" and isinstance(item.type, Array) and item.type.element.size == 1:
+                yield f"C2PNK_STRING({name}, {wrappers.quoted(data.as_bytes(item)[:-1])})"
+                continue
+            head = f"static {'const ' * item.constant}c2pnk_word {name}[{max(words(item.size), 1)}]"
+            yield f"{head}{aligned * (item.align > WORD_BYTES)};"
+            if contents := self._words(data.of_object(item, self.work.heap)):
+                definitions += [f"{head} = {{", *contents, "};"]
+        yield from definitions
 
-    def heap_words(self) -> Iterator[tuple[int, str]]:
-        numbers: dict[int, int] = {}  # pinned objects may share a word
-        for symbol, place in self.scope.heap.placed.items():
-            if place.kind == "address":
-                yield place.offset // WORD_BYTES, self._address(symbol, 0)
-            elif isinstance(symbol, Object):
-                for offset, _, value in symbol.initial:
-                    index, byte = divmod(place.offset + offset, WORD_BYTES)
-                    if (number := build.value_of(value)) is None:
-                        yield index, self._pointer(value)
-                        continue
-                    for step, part in enumerate(reversed(divmod((number & build.ALL_BITS) << byte * 8, 1 << 64))):
-                        numbers[index + step] = numbers.get(index + step, 0) | part
-        yield from ((index, f"{number:#x}") for index, number in numbers.items() if number)
+    def _words(self, contents: dict[int, data.Word]) -> list[str]:
+        def shown(word: data.Word) -> str:
+            if isinstance(word, int):
+                return f"{word:#x}"
+            name = self.layout.heap_symbol if word[0] is None else self.names[word[0]]
+            return f"(c2pnk_word)((char *)&{name} + {word[1]})" if word[1] else f"(c2pnk_word)&{name}"
 
-    def _words(self, item: Object) -> Iterator[tuple[int, str]]:
-        for offset, _, value in item.initial:
-            number = build.value_of(value)
-            yield offset // WORD_BYTES, self._pointer(value) if number is None else f"{number & build.ALL_BITS:#x}"
+        return _packed((f"[{index}] = {shown(word)}," for index, word in contents.items()), "    ")
 
-    def _pointer(self, value: Expr) -> str:
-        base, offset = build.split_offset(value)
-        assert isinstance(base, Address | CodeAddress)
-        return self._address(base.object if isinstance(base, Address) else base.function, offset)
-
-    def _address(self, symbol: Symbol, offset: int) -> str:
-        if isinstance(symbol, Function) and symbol in self.scope.heap.tags:
-            return str(self.scope.heap.tags[symbol] + offset)
-        if isinstance(symbol, Object) and not self.scope.homes.in_c(symbol):
-            name, offset = self.heap, offset + self.scope.heap.placed[symbol].offset
-        else:
-            name = self.own[symbol] if symbol in self.own else c_name(self.component, symbol)
-        return f"(c2pnk_word)((char *)&{name} + {offset})" if offset else f"(c2pnk_word)&{name}"
-
-    def entry(self, stub: Function) -> dict[str, object]:
-        function = stub.original
+    def _entry(self, stub: Function, found: Remains) -> dict[str, object]:
+        function, work = stub.original, self.work
         assert function is not None
-        signature, place = function.type, self.scope.heap.placed.get(self.boundary.mailbox)
+        signature, place, phases = function.type, work.heap.placed.get(work.boundary.mailbox), work.program.phases
         first = place.offset // WORD_BYTES if place else 0
-        slots = mailbox_slots(signature)
-        parameters = zip(function.parameter_names, signature.parameters, slots or (), strict=False)
+        parameters = zip(function.parameter_names, signature.parameters, mailbox_slots(signature) or (), strict=False)
+        types = dict(zip(function.parameter_names, signature.parameters, strict=False))
         return {
-            "header": function.header,
-            "export": self.scope.functions[stub],
-            "heap": self.heap,
-            "arguments": stub.parameter_names,
-            "posted": [(name, first + slot, is_aggregate(type_)) for name, type_, slot in parameters],
-            "result": None if isinstance(signature.result, Void) else wrappers.spelling(signature.result),
-            "result_is_aggregate": is_aggregate(signature.result),
+            "head": found.heads[function],
+            "is_used": bool(function.keeps_name),
+            "in_c": found.copies.get(function),
+            "parameters": function.parameter_names,
+            "export": work.scope.functions[stub],
+            "arguments": [wrappers.to_word(name, types[name]) for name in stub.parameter_names],
+            "posted": [
+                (name, first + slot, is_scalar(t) and wrappers.to_word(name, t)) for name, t, slot in parameters
+            ],
+            "result": None
+            if isinstance(signature.result, Void)
+            else wrappers.spelling(signature.result, self.names.__getitem__),
+            "returned": is_scalar(signature.result)
+            and wrappers.from_word(f"{self.layout.heap_symbol}[{first}]", signature.result),
             "mailbox": first,
-            # libmicrokit has run the constructors by the time that it calls these.
-            "may_be_first": not runs_after_init(function),
+            "is_init": phases.init is not None and phases.init.original is function,
+            "is_event": any(event.original is function for event in phases.events),
         }
+
+
+def _layout_checks(records: Mapping[Record, str], where: str) -> Iterator[str]:
+    """The checks of a type's fields need a scope, and so a function."""
+    if records:
+        yield f"__attribute__((unused)) static void c2pnk_layouts_{where}(void) {{"
+        for record, name in records.items():
+            used = surroundings.used_fields(record)
+            *fields, last = [f"C2PNK_AT({path}, {at}, {size})" for path, at, size in used] or [""]
+            yield from (f"C2PNK_TYPE({name}, {record.size}, {record.align},", *fields, f"{last})")
+        yield "}"

@@ -1,45 +1,46 @@
 """The layout header."""
 
-import re
+import zlib
 from collections.abc import Iterator
 
 from c2pnk.base.templates import render
-from c2pnk.emit.glue import c_name
 from c2pnk.emit.names import Names
-from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Object
 from c2pnk.ir.types import Array, Record, Type
 from c2pnk.layout.heap import HeapMap
 from c2pnk.layout.stack import Sizes
 
 
-def write(component: Component, heap: HeapMap, sizes: Sizes, names: dict[str, str]) -> str:
-    macros = Names(f"{names['prefix']}_{word}" for word in ("HEAP_BYTES", "STACK_BYTES", "LAYOUT_H"))
-    entries = [
-        _entry(component, item, place.offset, macros.fresh(f"{names['prefix']}_{item.name}"))
-        for item, place in heap.placed.items()
-        if isinstance(item, Object) and place.kind == "object" and item.kind != "local" and item.location
-    ]
-    return render(__package__, "layout.h.j2", **names, sizes=sizes, entries=entries)
+class Layout:
+    def __init__(self, heap: HeapMap, sizes: Sizes, symbol: str) -> None:
+        self.sizes, self.heap_symbol = sizes, f"c2pnk_{symbol}_heap"
+        self._prefix = f"{'C_' * symbol[0].isdigit()}{symbol.upper()}"
+        macros = Names(f"{self._prefix}_{word}" for word in ("HEAP_BYTES", "STACK_BYTES", "LAYOUT_H"))
+        self._entries = [
+            _entry(item, place.offset, macros.fresh(f"{self._prefix}_{item.name}"))
+            for item, place in heap.placed.items()
+            if isinstance(item, Object) and place.kind == "object" and item.kind != "local"
+            if item.location and not item.is_derived
+        ]
+        # The header reaches the heap by this name, so one that describes another layout does not link.
+        self.stamped_symbol = f"c2pnk_{symbol}_layout_{zlib.crc32(repr(self._entries).encode()):08x}"
+
+    def text(self, heading: str) -> str:
+        values = {"heading": heading, "prefix": self._prefix, "heap": self.stamped_symbol, "sizes": self.sizes}
+        return render(__package__, "layout.h.j2", **values, entries=self._entries)
 
 
-def _entry(component: Component, item: Object, offset: int, macro: str) -> dict[str, object]:
-    renamed = component.texts[item.unit].renamed if item.kind == "global" else {}
-    spelling = "" if renamed.keys() & set(re.findall(r"\w+", item.spelling)) else item.spelling
-    anywhere = bool(item.pins and spelling)
-    # The glue still declares each global, so there even a type without a name can be checked.
-    checked = spelling if anywhere else c_name(component, item) if item.kind == "global" else ""
-    element, type_ = f"*(__typeof__({checked}) *)0", item.type
+def _entry(item: Object, offset: int, macro: str) -> dict[str, object]:
+    element, type_ = f"*(__typeof__({item.spelling}) *)0", item.type
     while isinstance(type_, Array):
         element, type_ = f"*{element}", type_.element
     return {
         "macro": macro,
         "offset": offset,
         "size": item.size,
-        "type": spelling or f"unsigned char[{item.size}]",
+        "type": item.spelling or f"unsigned char[{item.size}]",
         "type_size": item.type.size,
-        "anywhere": anywhere,
-        "checked": checked if item.type.size else "",
+        "checked": bool(item.pins and item.spelling and item.type.size),
         "element": element,
         "fields": list(_fields(type_, "", 0)),
     }

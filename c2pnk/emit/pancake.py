@@ -2,44 +2,53 @@
 
 from collections.abc import Iterator
 
-from c2pnk.emit import functions, support
+from c2pnk.base import rules
+from c2pnk.base.diagnostics import stop_on_errors
+from c2pnk.emit import functions
 from c2pnk.emit.file_scope import FileScope
-from c2pnk.ir import build
-from c2pnk.ir.symbols import Function, Object, Program, Symbol, working_on
+from c2pnk.emit.work import Work
+from c2pnk.ir.build import initial_value, wrapped
+from c2pnk.ir.symbols import BASE, Function, Object, Program, Symbol, working_on
 from c2pnk.pancake import printer, tree
 
 
-def write(program: Program, scope: FileScope, heading: str, fast: bool) -> str:
-    code: list[tree.Declaration] = []
-    for function, definition in program.functions.items():
+def build(work: Work) -> None:
+    stop_on_errors(work.diagnostics)
+    work.scope, work.functions = FileScope(work.program, work.heap, work.component.c_names), {}
+    for function, definition in work.program.functions.items():
         with working_on(function):
-            code += (*_comment(function), functions.function(function, definition, scope, fast))
-    words = support.words_needed(scope.support)
-    start = tree.Function("main", (), (tree.Return(tree.Number(0)),))
-    routines = support.text(words, "fun")
+            work.functions[function] = functions.function(function, definition, work.scope, work.fast)
+
+
+def lines(work: Work, heading: str) -> list[str]:
+    """The first line of a function or a statement is a `printer.Placed`."""
+    scope = work.scope
+    code: list[tree.Declaration] = []
+    for function, made in work.functions.items():
+        code += (*_comment(function), made)
     parts = [
-        printer.show([tree.Comment(heading), *_defines(scope, words)]),
-        "".join(f"{line}\n" for line in support.text(words, "#define")),
-        printer.show(_globals(program, scope)),
-        "".join(f"{line}\n" for line in support.text(words, "var")),
-        printer.show([start, *code]),
-        *(f"{routine}\n" for routine in routines),
+        printer.lines([tree.Comment(heading), *_defines(scope)]),
+        [line for text in rules.support(scope.macros).values() for line in text.splitlines()],
+        printer.lines(_globals(work.program, scope)),
+        printer.lines([tree.Function("main", (), (tree.Return(tree.Number(0)),)), *code]),
     ]
-    return "\n".join(part for part in parts if part.strip())
+    return [line for part in parts if part for line in ("", *part)][1:]
 
 
 def _comment(function: Function) -> list[tree.Comment]:
     if function.is_entry and function.original:
         return [tree.Comment(f"C enters {function.original.name} here.  ({function.location.brief})")]
-    return [] if function.is_support else [tree.Comment(f"{function.comment}  ({function.location.brief})".strip())]
+    if function.is_support:
+        return [tree.Comment(function.comment)] if function.is_routine and function.comment else []
+    return [tree.Comment(f"{function.comment}  ({function.location.brief})".strip())]
 
 
-def _defines(scope: FileScope, words: set[str]) -> Iterator[tree.Declaration]:
+def _defines(scope: FileScope) -> Iterator[tree.Declaration]:
     heap = scope.heap
     offsets = [
         tree.Define(scope.offsets[s], tree.Number(at.offset), _about(s, at.kind)) for s, at in heap.placed.items()
     ]
-    if "HEAP_SIZE" in words:
+    if BASE in scope.offsets:
         offsets.append(tree.Define("HEAP_SIZE", tree.Number(heap.size)))
     groups = {
         "Offsets from @base.": offsets,
@@ -70,5 +79,5 @@ def _globals(program: Program, scope: FileScope) -> Iterator[tree.Declaration]:
     for var, item in program.globals:
         if item.comment:
             yield tree.Comment(item.comment)
-        value = build.wrapped(build.initial_value(item, 0, item.size) or 0, var.type)
+        value = wrapped(initial_value(item, 0, item.size) or 0, var.type)
         yield tree.Declare(scope.globals[var], 1, tree.Number(value))

@@ -3,10 +3,9 @@
 from typing import Any
 
 from c2pnk.analysis.call_graph import reach
-from c2pnk.analysis.phases import runs_after_init
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import Diagnostic, Location
-from c2pnk.boundary.settle import Boundary
+from c2pnk.boundary.decide import Boundary
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.ir import walk
 from c2pnk.ir.component import Component
@@ -25,14 +24,16 @@ def _at(location: Location | None) -> str | None:
 
 
 def functions(component: Component, boundary: Boundary) -> Data:
-    handlers: list[Symbol] = [*filter(runs_after_init, component.functions)]
+    handlers: list[Symbol] = [f for f in component.functions if f.public and f.name in rules.EVENT_HANDLERS]
     from_events = reach(handlers, lambda symbol: symbol.mentions)
-    translated = [f for f in boundary.program.functions if not f.is_entry and not f.is_support]
-    kept = [f for f in component.functions if f.defined and boundary.plan.keeps_text(f)]
+    translated = [function for function in boundary.translated if not function.is_support]
+    kept = [function for function in boundary.kept if function.defined]
 
     def reason(function: Function) -> str:
-        why = boundary.left.get(function)
-        return why.reason if why else boundary.plan.known_to_c.get(function, "its address reaches C")
+        if why := boundary.left.get(function):
+            return why.reason
+        user = boundary.inner.get(function)
+        return f"'{user.name}', which is C, uses it" if user else boundary.escaped.get(function, "C calls it")
 
     def entry(function: Function) -> Data:
         return {"name": function.name, "at": _at(function.location)}
@@ -45,7 +46,7 @@ def functions(component: Component, boundary: Boundary) -> Data:
         "translated": list(map(entry, translated)),
         "left_in_c": [in_c(function) for function in kept if function not in both],
         "also_in_c": [in_c(function) for function in kept if function in both],
-        "entered_from_c": [function.name for function in boundary.plan.entered],
+        "entered_from_c": [function.name for function in boundary.entered],
     }
 
 

@@ -2,9 +2,16 @@
 
 from dataclasses import replace
 
+from c2pnk.emit.work import Work
 from c2pnk.pancake import tree
 
 _MOST = 16
+
+
+def run(work: Work) -> None:
+    work.functions = {
+        symbol: replace(function, body=merge(function.body)) for symbol, function in work.functions.items()
+    }
 
 
 def merge(body: tuple[tree.Stmt, ...]) -> tuple[tree.Stmt, ...]:
@@ -35,7 +42,7 @@ def _joined(first: tree.Stmt, second: tree.Stmt) -> tree.Store | None:
         or len(words) == _MOST
     ):
         return None
-    return tree.Store(64, first.address, tree.Tuple((*words, second.value)))
+    return tree.Store(64, first.address, tree.Tuple((*words, second.value)), location=first.location)
 
 
 def _split(address: tree.Expr) -> tuple[tree.Expr, int]:

@@ -12,13 +12,18 @@ _MARK = re.compile(r"(?:__attribute__\(\(|\[\[\w+::)_*aligned_*\b|\b(?:_Alignas|
 _BIGGEST_TYPE = 16  # what `aligned` means without an argument
 
 
-def declared(unit: Unit, node: Node, type_: Type) -> int | None:
+def declared(unit: Unit, node: Node) -> int | None:
     """1 if nothing is asked, and None if the amount cannot be worked out."""
     others = unit.named.get(node.spelling, []) if node.has_linkage else []
     amounts = [_amount(unit, node, text) for one in (node, *others) for text in _arguments(one)]
-    if unit.architecture == "x86_64" and isinstance(type_, Array) and type_.size >= _BIGGEST_TYPE:
-        amounts.append(_BIGGEST_TYPE)  # the ABI's rule, on which compiled C relies for vector moves
+
     return None if None in amounts else max(filter(None, amounts), default=1)
+
+
+def of_abi(unit: Unit, type_: Type) -> int:
+    """x86-64 asks more of a large array than of its elements, and compiled C relies on that for vector moves."""
+    is_large = unit.architecture == "x86_64" and isinstance(type_, Array) and type_.size >= _BIGGEST_TYPE
+    return _BIGGEST_TYPE if is_large else 1
 
 
 def _arguments(node: Node) -> Iterator[str]:

@@ -1,17 +1,18 @@
 """C's conversions and operators, on values that fit a word."""
 
 from c2pnk.frontend.libclang import Node
-from c2pnk.frontend.types import VARIABLE_LENGTH, varies
+from c2pnk.frontend.types import VARIABLE_LENGTH, is_refused, varies
 from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build
 from c2pnk.ir.nodes import Const, Expr, Origin
-from c2pnk.ir.types import BOOL, Int, Pointer, Record, Type, as_int
+from c2pnk.ir.types import BOOL, Float, Int, Pointer, Record, Type, as_int
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _UNSIGNED = {"<": "<+", "<=": "<=+", ">": ">+", ">=": ">=+", "/": "/+", "%": "%+", ">>": ">>>"}
 
 
 def convert(value: Expr, source: Type, target: Type) -> Expr:
+    assert not isinstance(source, Float) and not isinstance(target, Float)
     if target == BOOL and source != BOOL:
         return build.truth(value)
     if isinstance(target, Pointer):
@@ -23,6 +24,7 @@ def convert(value: Expr, source: Type, target: Type) -> Expr:
 
 def operate(operator: str, left: Expr, right: Expr, type_: Type) -> Expr:
     """Apply an operator to two values that have been converted to `type_`."""
+    assert not isinstance(type_, Float)
     number = as_int(type_)
     if not number.signed:
         operator = _UNSIGNED.get(operator, operator)
@@ -59,6 +61,8 @@ def distance(left: Expr, right: Expr, element: Type) -> Expr:
 def element_of(node: Node, pointer: Type) -> Type:
     if not isinstance(pointer, Pointer) or varies(pointer):
         raise Unsupported(node, VARIABLE_LENGTH.what)
+    if is_refused(pointer.pointee):
+        raise Unsupported(node, "a struct that the C compiler lays out differently")
     return pointer.pointee
 
 

@@ -1,15 +1,16 @@
 """Assignment, compound assignment, `++` and `--`. As with clang, the right operand is evaluated first."""
 
 from dataclasses import replace
+from functools import partial
 
-from c2pnk.frontend import arithmetic, atomics, copies, int128, places
+from c2pnk.frontend import arithmetic, atomics, bit_fields, copies, floats, int128, places
 from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Node
 from c2pnk.frontend.places import Memory, Place
 from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Assign, Expr, Load, Var
-from c2pnk.ir.types import INT, Int, Int128, Opaque, Pointer, Type, as_int
+from c2pnk.ir.types import INT, Float, Int, Int128, Opaque, Pointer, Type, as_int
 
 
 def _target_after(cx: Context, target: Node, value: Expr, type_: Type) -> tuple[Place, Expr]:
@@ -62,34 +63,44 @@ def compound(cx: Context, node: Node, wanted: bool) -> Expr:
     computed_in: Type = operand_type
     if operator in ("<<", ">>"):
         computed_in = type_ if as_int(type_).bits >= INT.bits else INT
+    if narrow := bit_fields.operation_type(cx, node) if operator not in ("<<", ">>") else None:
+        operand, computed_in = build.wrap(operand, narrow), narrow
     if isinstance(place, Memory) and place.atomic:
-        return atomics.update(cx, node, place, operator, operand, computed_in, give_old=False)
+        operand = cx.keep(operand, "operand", operand_type)
+        updated = partial(_updated, cx, node, operator, operand=operand, type_=type_, computed_in=computed_in)
+        return updated(atomics.update(cx, place, operator, operand, updated, isinstance(computed_in, Float)))
     place = places.pinned_down(cx, place)
     later, old = cx.apart(lambda: places.read(cx, place))
     operand = cx.before(operand, later, operand_type)
     cx.emit(*later)
-    return _store(cx, place, _updated(node, operator, old, operand, type_, computed_in), wanted, len(cx.out))
+    new = _updated(cx, node, operator, old, operand, type_, computed_in)
+    return _store(cx, place, new, wanted, len(cx.out))
 
 
-def _updated(node: Node, operator: str, old: Expr, operand: Expr, type_: Type, computed_in: Type) -> Expr:
+def _updated(cx: Context, node: Node, operator: str, old: Expr, operand: Expr, type_: Type, computed_in: Type) -> Expr:
     if isinstance(type_, Pointer):
         return arithmetic.step(operator, old, operand, arithmetic.element_of(node, type_))
-    result = arithmetic.operate(operator, arithmetic.convert(old, type_, computed_in), operand, computed_in)
-    return arithmetic.convert(result, computed_in, type_)
+    if isinstance(computed_in, Float):
+        operand = cx.once(operand)
+    result = floats.operate(cx, node, operator, floats.convert(cx, node, old, type_, computed_in), operand, computed_in)
+    return floats.convert(cx, node, result, computed_in, type_)
 
 
 def increment(cx: Context, node: Node, wanted: bool) -> Expr:
     operator, postfix = node.operator[1], node.operator.startswith("x")
     place = cx.place(node.children[0])
     type_ = cx.type_of(node.children[0])
-    computed_in = type_ if isinstance(type_, Int) and type_.bits >= INT.bits else INT
+    computed_in = type_ if isinstance(type_, Int | Float) and type_.bits >= INT.bits else INT
+    one = floats.convert(cx, node, build.ONE, INT, computed_in)
     if isinstance(place, Memory) and place.atomic:
-        return atomics.update(cx, node, place, operator, build.ONE, computed_in, give_old=postfix)
+        updated = partial(_updated, cx, node, operator, operand=build.ONE, type_=type_, computed_in=computed_in)
+        old = atomics.update(cx, place, operator, build.ONE, updated)
+        return old if postfix else updated(old)
     place = places.pinned_down(cx, place)
     old = places.read(cx, place)
     if wanted and postfix:
         saved = cx.variable(f"old_{place.name}", places.value_type(place))
         cx.emit(Assign(saved, old))
-        _store(cx, place, _updated(node, operator, saved, build.ONE, type_, computed_in), False, len(cx.out))
+        _store(cx, place, _updated(cx, node, operator, saved, one, type_, computed_in), False, len(cx.out))
         return saved
-    return _store(cx, place, _updated(node, operator, old, build.ONE, type_, computed_in), wanted, len(cx.out))
+    return _store(cx, place, _updated(cx, node, operator, old, one, type_, computed_in), wanted, len(cx.out))

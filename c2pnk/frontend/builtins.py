@@ -3,17 +3,16 @@
 import re
 
 from c2pnk.base import rules
-from c2pnk.frontend import arithmetic, atomics, places, variadic
+from c2pnk.frontend import arithmetic, atomics, floats, places, variadic
 from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Node
 from c2pnk.frontend.operands import arguments_of
 from c2pnk.frontend.places import Memory
 from c2pnk.frontend.types import decayed
 from c2pnk.frontend.unsupported import Unsupported
-from c2pnk.ir import build, wrappers
+from c2pnk.ir import build, foreign
 from c2pnk.ir.nodes import Bulk, Const, Expr, Foreign, Routine
-from c2pnk.ir.symbols import Wrapper
-from c2pnk.ir.types import BOOL, LONG, VOID, WORD, Int, Pointer, as_int, is_scalar
+from c2pnk.ir.types import BOOL, LONG, VOID, WORD, Float, Int, Pointer, as_int, is_scalar
 
 _BITS = re.compile(rf"({'|'.join(rules.BUILTINS['bits'])})(s|l|ll|8|16|32|64)?")
 _OVERFLOW = re.compile(r"[su]?(add|sub|mul)l*_overflow")
@@ -37,13 +36,19 @@ def call(cx: Context, node: Node, full_name: str, operands: list[Node], wanted: 
         return _overflow(cx, node, found[1], operands)
     if found := _ROTATE.fullmatch(name):
         return _rotate(cx, node, found[1], operands)
+    if operands and isinstance(type_ := cx.type_of(operands[0]), Float) and name != "constant_p":
+        values = tuple(map(cx.once, arguments_of(cx, operands)))
+        if name in floats.BUILTIN_TESTS:
+            return floats.operate(cx, node, floats.BUILTIN_TESTS[name], values[0], values[1], type_)
+        if result := floats.builtin(name, values, type_):
+            return result
     match name:
         case "constant_p":
             return Const(node.evaluate() or 0)
         case "assume":
             pass
         case "trap" | "unreachable" | "debugtrap":
-            cx.emit(Foreign((), wrappers.stop(name, f"{full_name} was reached"), (), node.location))
+            cx.emit(Foreign((), foreign.stop(name, f"{full_name} was reached"), (), node.location))
         case "va_start" | "c23_va_start" if cx.variadic_pointer:
             variadic.set_cursor(cx, variadic.va_cursor(cx, operands[0]), cx.variadic_pointer)
         case "va_copy":
@@ -58,12 +63,7 @@ def _library(cx: Context, node: Node, name: str, operands: list[Node]) -> Expr:
     types, result_type = [decayed(cx.type_of(operand)) for operand in operands], cx.type_of(node)
     if not all(map(is_scalar, types)):
         raise Unsupported(node, f"__builtin_{name} with arguments that are not integers or pointers")
-    wrapper = Wrapper(
-        name,
-        wrappers.call_code(f"__builtin_{name}", types, result_type),
-        "call",
-        results=wrappers.word_count(result_type),
-    )
+    wrapper = foreign.call(name, types, result_type)
     results = (cx.variable(f"{name}_result", result_type),) if result_type != VOID else ()
     cx.emit(Foreign(results, wrapper, arguments_of(cx, operands), node.location))
     return results[0] if results else build.ZERO
@@ -131,5 +131,5 @@ def bulk(cx: Context, node: Node, name: str, operands: list[Node], wanted: bool)
     if wanted and writes:
         arguments = (cx.once(arguments[0]), *arguments[1:])
     result = None if writes else cx.variable(f"{name}_result", result_type)
-    cx.emit(Bulk(result, name, arguments, node.location, wrappers.for_bulk(name)))
+    cx.emit(Bulk(result, name, arguments, node.location, foreign.for_bulk(name)))
     return result or arguments[0]

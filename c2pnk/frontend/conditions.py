@@ -1,17 +1,17 @@
 """`&&`, `||` and `?:`. Pancake evaluates both sides, so a side that could fault or have an effect goes in an `if`."""
 
-from c2pnk.frontend import arithmetic, copies
+from c2pnk.frontend import copies, floats
 from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Assign, Binary, Body, Expr, If, Load
-from c2pnk.ir.types import BOOL, INT, Int128, Type, Void
+from c2pnk.ir.types import BOOL, INT, Float, Int128, Type, Void
 
 
 def test(cx: Context, node: Node) -> Expr:
     """A word that is not zero just when the condition holds."""
-    if isinstance(cx.type_of(node), Int128):
+    if isinstance(cx.type_of(node), Int128 | Float):
         return cx.value(node, BOOL)
     return cx.value(node)
 
@@ -111,6 +111,6 @@ def elvis(cx: Context, node: Node, type_: Type) -> Expr:
     common = cx.keep(cx.value(first), "first", source)
     result = cx.variable("choice", type_)
     otherwise = cx.body(lambda: cx.emit(Assign(result, cx.value(node.children[3], type_))))
-    chosen = arithmetic.convert(common, source, type_)
-    cx.emit(If(arithmetic.convert(common, source, BOOL), (Assign(result, chosen),), otherwise))
+    chosen = cx.body(lambda: cx.emit(Assign(result, floats.convert(cx, node, common, source, type_))))
+    cx.emit(If(floats.convert(cx, node, common, source, BOOL), chosen, otherwise))
     return result

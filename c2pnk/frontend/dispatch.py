@@ -5,7 +5,7 @@ from c2pnk.frontend import expressions, functions, initialisers, lvalues, statem
 from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Node
 from c2pnk.frontend.places import Place
-from c2pnk.frontend.symbols import Symbols, lends_a_static
+from c2pnk.frontend.symbols import Symbols
 from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Expr
@@ -36,7 +36,7 @@ def translate_reached(symbols: Symbols) -> None:
             with working_on(symbol):
                 if isinstance(symbol, Function) and symbol.defined:
                     symbols.definitions[symbol] = functions.define(cx, node)
-                    symbol.has_statics = symbol.has_statics or lends_a_static(symbols.definitions[symbol])
+
                 elif isinstance(symbol, Object) and (source := node.initialiser) is not None:
                     initialisers.initialise_static(cx, symbol, source)
         except Unsupported as failure:
@@ -44,4 +44,3 @@ def translate_reached(symbols: Symbols) -> None:
                 symbol.must_be_in_c = symbol.must_be_in_c or f"its initialiser uses {failure.what}"
             else:
                 symbol.failure = Diagnostic("warning", failure.code, f"it uses {failure.what}", failure.location)
-                symbol.has_statics = False

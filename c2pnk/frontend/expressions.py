@@ -6,9 +6,11 @@ from c2pnk.frontend import (
     arithmetic,
     assignments,
     atomics,
+    bit_fields,
     calls,
     conditions,
     copies,
+    floats,
     int128,
     places,
     variadic,
@@ -16,7 +18,7 @@ from c2pnk.frontend import (
 from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.operands import pair
-from c2pnk.frontend.types import FLOATING_POINT, VARIABLE_LENGTH, varies
+from c2pnk.frontend.types import VARIABLE_LENGTH, is_refused, varies
 from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build
 from c2pnk.ir.nodes import CodeAddress, Const, Expr
@@ -24,6 +26,7 @@ from c2pnk.ir.types import (
     VOID,
     Array,
     Code,
+    Float,
     Int,
     Int128,
     Opaque,
@@ -48,20 +51,25 @@ def value(cx: Context, node: Node) -> Expr:
         return cx.memory(node).address
     if is_aggregate(type_):
         raise Unsupported(node, "an aggregate where a scalar is needed")
+    if isinstance(type_, Float) and (known := floats.constant(cx, node, type_)):
+        return known
     if node.kind in _NAMEABLE and not cx.naming_constant and (name := cx.unit.constant_name(node)):
         cx.naming_constant = True
         result = _value(cx, node, type_)
         cx.naming_constant = False
         number = build.value_of(result)
-        return result if number is None or (isinstance(type_, Pointer) and number) else Const(number, name)
+        if number is None or isinstance(type_, Float) or (isinstance(type_, Pointer) and number):
+            return result
+        cx.unit.note_constant(name, number, cx.unit.macro_uses[node.written_at].referenced)
+        return Const(number, name)
     return _value(cx, node, type_)
 
 
 def converted(cx: Context, node: Node, target: Type) -> Expr:
     source = cx.type_of(node)
     if isinstance(source, Int128):
-        return int128.narrow(cx, cx.memory(node), target)
-    return arithmetic.convert(value(cx, node), source, target)
+        return int128.narrow(cx, node, cx.memory(node), target)
+    return floats.convert(cx, node, value(cx, node), source, target)
 
 
 def _value(cx: Context, node: Node, type_: Type) -> Expr:
@@ -88,7 +96,8 @@ def _value(cx: Context, node: Node, type_: Type) -> Expr:
         case Kind.COMPOUND_ASSIGN:
             return assignments.compound(cx, node, wanted=True)
         case Kind.CONDITIONAL:
-            return conditions.choose(cx, node, type_)
+            chosen, narrow = conditions.choose(cx, node, type_), bit_fields.precision(cx, node)
+            return build.wrap(chosen, narrow) if narrow else chosen
         case Kind.CALL:
             return calls.call(cx, node)
         case Kind.STATEMENT_EXPRESSION:
@@ -109,6 +118,8 @@ def _constant(node: Node, type_: Type, otherwise: str, name: str = "") -> Const:
 
 def _size(cx: Context, node: Node, type_: Type) -> Const:
     size = _constant(node, type_, VARIABLE_LENGTH.what)
+    if any(is_refused(cx.type_of(child)) for child in node.children):
+        raise Unsupported(node, "the size of a struct that the C compiler lays out differently")
     named = arithmetic.size_of(cx.type_of(node.children[0])) if len(node.children) == 1 else size
     return named if named == size and node.first_token == "sizeof" else size
 
@@ -120,22 +131,21 @@ def _cast(cx: Context, node: Node, type_: Type) -> Expr:
         return build.ZERO
     if node.kind == Kind.CAST and varies(type_):
         raise Unsupported(node, VARIABLE_LENGTH.what)
-    if isinstance(cx.type_of(operand), Opaque) and isinstance(type_, Int):
-        # Arithmetic on floating-point literals alone, such as (uint64_t)1e9, is done by clang.
-        literal = all(n.kind not in (Kind.NAME, Kind.STATEMENT_EXPRESSION) for n in operand.descendants())
-        if literal and node.evaluate() is not None:
-            return _constant(node, type_, FLOATING_POINT)
+    if isinstance(cx.type_of(operand), Float | Opaque) and (known := floats.constant(cx, node, type_)):
+        return known
     return cx.value(operand, type_)
 
 
 def _name(cx: Context, node: Node, type_: Type) -> Expr:
     declaration = node.referenced
     if declaration.kind == Kind.ENUMERATOR:
-        return _constant(node, type_, "this enumerator", declaration.spelling)
+        found = _constant(node, type_, "this enumerator", declaration.spelling)
+        cx.unit.note_constant(found.name, found.value, declaration)
+        return found
     if declaration.kind == Kind.FUNCTION:
         if declaration.spelling.startswith("__builtin_"):
             raise Unsupported(node, "the address of a builtin")
-        return CodeAddress(cx.symbols.function(cx.unit, declaration))
+        return CodeAddress(cx.symbols.function(cx.unit, declaration, by_address=True))
     if cx.function is None and cx.types.of(node).const and isinstance(type_, Int):
         return _constant(node, type_, "a variable in a static initialiser")
     return places.read(cx, cx.place(node))
@@ -143,6 +153,8 @@ def _name(cx: Context, node: Node, type_: Type) -> Expr:
 
 def _unary(cx: Context, node: Node, type_: Type) -> Expr:
     operand = node.children[0]
+    if node.operator in ("-", "~") and (narrow := bit_fields.precision(cx, operand)):
+        return bit_fields.operate("-", Const(-(node.operator == "~")), value(cx, operand), narrow)
     match node.operator:
         case "*" if isinstance(type_, Code | Void):
             return value(cx, operand)
@@ -154,6 +166,8 @@ def _unary(cx: Context, node: Node, type_: Type) -> Expr:
             return cx.memory(operand).address
         case "+":
             return value(cx, operand)
+        case "-" if isinstance(type_, Float):
+            return floats.negated(value(cx, operand), type_)
         case "-":
             return arithmetic.operate("-", build.ZERO, value(cx, operand), type_)
         case "~":
@@ -177,16 +191,20 @@ def _binary(cx: Context, node: Node, type_: Type) -> Expr:
     left_type, right_type = cx.type_of(first), cx.type_of(second)
     if isinstance(left_type, Int128) and operator in arithmetic.COMPARISONS:
         return int128.compare(cx, node, left_type)
+    if isinstance(left_type, Float | Opaque) and (known := floats.constant(cx, node, type_)):
+        return known
     left, right = pair(cx, first, second)
+    if narrow := bit_fields.operation_type(cx, node):
+        return bit_fields.operate(operator, left, right, narrow)
     if operator in arithmetic.COMPARISONS:
-        return arithmetic.operate(operator, left, right, left_type)
+        return floats.operate(cx, node, operator, left, right, left_type)
     if isinstance(left_type, Pointer) and isinstance(right_type, Pointer):
         return arithmetic.distance(left, right, arithmetic.element_of(node, left_type))
     if isinstance(left_type, Pointer):
         return arithmetic.step(operator, left, right, arithmetic.element_of(node, left_type))
     if isinstance(right_type, Pointer):
         return arithmetic.step(operator, right, left, arithmetic.element_of(node, right_type))
-    return arithmetic.operate(operator, left, right, type_)
+    return floats.operate(cx, node, operator, left, right, type_)
 
 
 def _unexposed(cx: Context, node: Node, type_: Type) -> Expr:

@@ -10,7 +10,7 @@ from c2pnk.frontend.unsupported import TooLarge, Unsupported
 from c2pnk.ir import build
 from c2pnk.ir.nodes import Assign, Return, Var
 from c2pnk.ir.symbols import Definition, Object
-from c2pnk.ir.types import Opaque, as_int, is_aggregate, is_scalar
+from c2pnk.ir.types import Float, Opaque, as_int, is_aggregate, is_scalar
 
 # Clang's printer starts a statement's attributes in the first column.
 _ATTRIBUTE_RUN = re.compile(
@@ -23,9 +23,9 @@ _ATTRIBUTE_RUN = re.compile(
 def define(cx: Context, node: Node) -> Definition:
     """Parameters are, in order: where an aggregate result goes, C's own, and where the variadic arguments are."""
     assert cx.function is not None
-    signature, body = cx.function.type, node.children[-1]
-    if body.kind != Kind.COMPOUND:
-        body = next(child for child in node.children if child.kind == Kind.COMPOUND)
+    signature, body = cx.function.type, node.body
+    if body is None:
+        raise Unsupported(node, "a definition without a body")
     _check_size(node, body)
     inside = body.descendants()
     _find_address_taken(cx, inside)
@@ -66,6 +66,8 @@ def _parameter(cx: Context, node: Node, index: int) -> Var:
     passed = cx.function.type.parameters[index] if cx.function.type.prototyped else local.type
     if isinstance(local, Var) and as_int(passed) == local.type:
         return local
+    if isinstance(passed, Float) and passed.size != local.type.size:
+        raise Unsupported(node, "a float parameter in the old style")
     incoming = Var(f"{local.name}_in", as_int(passed))
     value = arithmetic.convert(incoming, as_int(passed), as_int(local.type))
     if not isinstance(local, Object):

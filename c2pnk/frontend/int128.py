@@ -9,7 +9,7 @@ from c2pnk.frontend.places import Memory
 from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build
 from c2pnk.ir.nodes import Assign, Const, Expr, Invoke, Var
-from c2pnk.ir.types import BOOL, INT, LONG, WORD, Int128, Type, as_int, is_scalar
+from c2pnk.ir.types import BOOL, INT, LONG, WORD, Float, Int128, Type, as_int, is_scalar
 
 _OPERATIONS = {
     "+": "add", "-": "subtract", "*": "multiply", "&": "and", "|": "or", "^": "xor", "<<": "shift_left",
@@ -19,6 +19,7 @@ _BY_SIGN = ("shift_right", "divide", "remainder", "compare")
 
 
 def widen(cx: Context, node: Node, value: Expr, source: Type, type_: Int128) -> Memory:
+    _refuse_floats(node, source)
     result = copies.scratch(cx, node, "wide", type_)
     value = cx.once(value)
     places.write(cx, result.part(0, WORD), value)
@@ -28,7 +29,13 @@ def widen(cx: Context, node: Node, value: Expr, source: Type, type_: Int128) -> 
     return result
 
 
-def narrow(cx: Context, source: Memory, target: Type) -> Expr:
+def _refuse_floats(node: Node, other: Type) -> None:
+    if isinstance(other, Float):
+        raise Unsupported(node, "a conversion between floating point and 128-bit integers")
+
+
+def narrow(cx: Context, node: Node, source: Memory, target: Type) -> Expr:
+    _refuse_floats(node, target)
     source = replace(source, address=cx.once(source.address))
     low = places.read(cx, source.part(0, WORD))
     if target == BOOL:
@@ -134,7 +141,7 @@ def update_narrow(cx: Context, node: Node) -> Expr:
     operand = _operand(cx, source, wide)
     place = places.pinned_down(cx, cx.place(target))
     old = widen(cx, node, places.read(cx, place), type_, wide)
-    result = narrow(cx, _apply(cx, node, node.operator[:-1], old, operand, wide), type_)
+    result = narrow(cx, node, _apply(cx, node, node.operator[:-1], old, operand, wide), type_)
     result = cx.keep(build.wrap(result, places.value_type(place)), "value", type_)
     if isinstance(place, Var):
         cx.emit(Assign(place, result))

@@ -19,6 +19,7 @@ from c2pnk.frontend import private
 
 
 class Kind(IntEnum):
+    FILE_ASSEMBLY = 1  # and any other declaration that libclang does not expose
     STRUCT = 2
     UNION = 3
     ENUM = 5
@@ -106,6 +107,7 @@ _expansion_place = _bind("getExpansionLocation", None, *_PLACE)
 _in_system_header = _bind("Location_isInSystemHeader", c_int, SourceLocation)
 _linkage = _bind("getCursorLinkage", c_int, Cursor)
 _file_name = _bind("getFileName", _String, c_void_p)
+_contents = _bind("getFileContents", c_void_p, cindex.TranslationUnit, cindex.File, POINTER(ctypes.c_size_t))
 _spelling = _bind("getCursorSpelling", _String, Cursor)
 _comment = _bind("Cursor_getRawCommentText", _String, Cursor)
 _comment_range = _bind("Cursor_getCommentRange", SourceRange, Cursor)
@@ -120,6 +122,7 @@ _binary_spelling = _bind("getBinaryOperatorKindSpelling", _String, c_int)
 _evaluate = _bind("Cursor_Evaluate", c_void_p, Cursor)
 _evaluated_kind = _bind("EvalResult_getKind", c_int, c_void_p)
 _evaluated = _bind("EvalResult_getAsUnsigned", c_ulonglong, c_void_p)
+_evaluated_real = _bind("EvalResult_getAsDouble", ctypes.c_double, c_void_p)
 _dispose_result = _bind("EvalResult_dispose", None, c_void_p)
 _policy = _bind("getCursorPrintingPolicy", c_void_p, Cursor)
 _set_policy = _bind("PrintingPolicy_setProperty", None, c_void_p, c_int, c_uint)
@@ -182,6 +185,11 @@ class Tree:
             if node.kind == Kind.MACRO_DEFINITION:
                 found.setdefault(node.spelling, []).append(node)
         return found
+
+    def text(self, file: str) -> bytes:
+        """As clang read it, which need not be from a disk."""
+        size = ctypes.c_size_t()
+        return ctypes.string_at(_contents(self.unit, self.unit.get_file(file), byref(size)), size.value)
 
     def words_behind(self, text: bytes) -> set[str]:
         """The identifiers in some text, and in every macro that it may use."""
@@ -357,10 +365,22 @@ class Node:
         _dispose_result(result)
         return value
 
-    def pretty(self, head_only: bool = False) -> str:
+    def evaluate_real(self) -> float | None:
+        """The same for a floating-point constant, rounded to a double."""
+        result = _evaluate(self.cursor)
+        value = float(_evaluated_real(result)) if result and _evaluated_kind(result) == 2 else None
+        _dispose_result(result)
+        return value
+
+    @property
+    def body(self) -> Node | None:
+        return next((child for child in self.children if child.kind == Kind.COMPOUND), None)
+
+    def pretty(self, head_only: bool = False, with_tags: bool = False) -> str:
         policy = _policy(self.cursor)
-        for setting in (cindex.PrintingPolicyProperty.TerseOutput, cindex.PrintingPolicyProperty.SuppressInitializers):
-            _set_policy(policy, setting.value, head_only)
+        settings = {"TerseOutput": head_only, "SuppressInitializers": head_only, "IncludeTagDefinition": with_tags}
+        for name, value in {**settings, "Bool": False}.items():
+            _set_policy(policy, cindex.PrintingPolicyProperty[name].value, value)
         text = _text(_pretty(self.cursor, policy))
         _dispose_policy(policy)
         return text

@@ -5,7 +5,7 @@ import re
 from c2pnk.frontend.libclang import Node
 from c2pnk.ir import build
 from c2pnk.ir.nodes import Expr
-from c2pnk.ir.types import Array
+from c2pnk.ir.types import Array, Int
 
 _ESCAPES = {"a": 7, "b": 8, "f": 12, "n": 10, "r": 13, "t": 9, "v": 11}
 _CHARACTER = re.compile(r'\\([0-7]{3})|\\x([0-9A-Fa-f]+)|\\u([0-9A-Fa-f]{4})|\\U([0-9A-Fa-f]{8})|\\(.)|""|(.)')
@@ -29,3 +29,7 @@ def string_bytes(node: Node, type_: Array) -> bytes:
 def words_of(data: bytes | bytearray) -> list[tuple[int, int, Expr]]:
     found = ((offset, int.from_bytes(data[offset : offset + 8], "little")) for offset in range(0, len(data), 8))
     return [(offset, min(8, len(data) - offset), build.const(word)) for offset, word in found if word]
+
+
+def text_of(node: Node) -> str:
+    return string_bytes(node, Array(Int(8, False), node.clang_type.get_size() - 1)).decode(errors="surrogateescape")

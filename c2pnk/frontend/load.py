@@ -1,20 +1,22 @@
 """The front end's one entry point: from a request to a component."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, error
 from c2pnk.base.text import suggestion
-from c2pnk.frontend import dispatch, flags, marks, meaning, residue
+from c2pnk.frontend import dispatch, flags, headers, marks
 from c2pnk.frontend.libclang import Kind, Node, check_layout
 from c2pnk.frontend.symbols import Symbols, is_definition
 from c2pnk.frontend.unit import Unit
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Function, Object, Symbol
-from c2pnk.request import Request, annotation_file, target
+from c2pnk.ir.types import WORD_BYTES, Record, members
+from c2pnk.request import Request, annotation_file, system_file, target
 from c2pnk.request.annotation_file import Annotation, Annotations
+from c2pnk.toolchain import dialect
 
 _OPTION = Location("<command line>")
 
@@ -32,19 +34,17 @@ def load(request: Request) -> Component:
     if any(unit.defines_no_promises for unit in units):
         for found in (found for table in annotations.values() for found in table.values()):
             found[:] = [replace(a, kind="nothing") if a.kind in ("frozen", "pow2") else a for a in found]
-    inclusions = [residue.inclusions(unit) for unit in units]
-    symbols = Symbols(units, residue.own_files(inclusions), annotations)
-    own = residue.defined_in_own_files(symbols)
-    texts = residue.cut(symbols, inclusions)
+    symbols = Symbols(units, annotations)
+    defining = [_reach_definitions(symbols, unit) for unit in units]
 
     named = {*rules.ENTRY_POINTS, *request.only, *request.keep_in_c, *annotations["functions"], *annotations["globals"]}
     for unit in units:
         for name, nodes in unit.named.items():
             if name in named or any(marks.annotations(n) for n in nodes if not n.in_system_header):
                 symbols.symbol(unit, nodes[-1])
-    for symbol in own:
-        if symbol.public or symbol.must_be_in_c or isinstance(symbol, Object):
-            symbols.symbol(*symbols.sources[symbol])
+    for unit, name in ((unit, name) for unit in units for name in request.callbacks if name in unit.named):
+        symbols.symbol(unit, unit.named[name][-1]).keeps_name = "another file calls it"
+    patched = list(_patched(request, symbols))
     dispatch.translate_reached(symbols)
 
     def position(symbol: Symbol) -> tuple[int, bool, str, int]:
@@ -52,26 +52,75 @@ def load(request: Request) -> Component:
         return symbol.unit, not symbol.in_header, where.file.rpartition("/")[2], where.line
 
     functions = tuple(sorted((s for s in symbols.all if isinstance(s, Function)), key=position))
-    diagnostics = [*symbols.diagnostics, *_misplaced(symbols), *_unmatched(request, symbols, annotations)]
+    diagnostics = [*symbols.diagnostics, *patched, *_misplaced(symbols), *_unmatched(request, symbols, annotations)]
     extra_search = [f"-I{d}" for unit in units[1:] for d in unit.flags.search if d not in units[0].flags.search]
     extra_maps = [f for unit in units[1:] for f in unit.flags.arguments if f.startswith("-ffile-prefix-map")]
     return Component(
-        targets.pop(),
-        any(unit.strict_alignment for unit in units),
-        functions,
-        tuple(sorted((s for s in symbols.all if isinstance(s, Object)), key=position)),
-        {function: symbols.definitions[function] for function in functions if function in symbols.definitions},
-        _exports(functions, symbols),
-        texts,
-        symbols.declared_locally,
-        frozenset(name for unit in units for name in unit.macro_names()),
-        {s: partial(meaning.of, node, symbols.types[u]) for s, (u, node) in symbols.sources.items() if u in units[1:]},
-        (*units[0].flags.arguments, *dict.fromkeys(extra_search + extra_maps)),
-        any(unit.counts() for unit in units),
-        sum(len(unit.text(unit.file).splitlines()) for unit in units),
-        (*dict.fromkeys(file for unit in units for file in unit.files()), *request.annotations),
-        (*dict.fromkeys(w for unit in units for w in unit.warnings), *diagnostics),
+        target=targets.pop(),
+        strict_alignment=any(unit.strict_alignment for unit in units),
+        char_is_signed=units[0].char_is_signed,
+        functions=functions,
+        objects=tuple(sorted((s for s in symbols.all if isinstance(s, Object)), key=position)),
+        records=tuple(r for unit in units for r in symbols.types[unit].records.values() if r.spelling and _is_used(r)),
+        definitions={
+            function: symbols.definitions[function] for function in functions if function in symbols.definitions
+        },
+        exports=_exports(functions, symbols),
+        sources=tuple(map(headers.describe, units, defining)),
+        flags=(*units[0].flags.arguments, *dict.fromkeys(extra_search + extra_maps)),
+        dialect=units[0].dialect.flags,
+        c_names=frozenset(name for unit in units for name in unit.named),
+        lines=sum(len(unit.text(unit.file).splitlines()) for unit in units),
+        files=(*dict.fromkeys(file for unit in units for file in unit.files()), *request.annotations, *request.systems),
+        system_files=frozenset(file for unit in units for file in unit.system_files),
+        diagnostics=(*dict.fromkeys(w for unit in units for w in unit.warnings), *diagnostics),
     )
+
+
+def _reach_definitions(symbols: Symbols, unit: Unit) -> set[str]:
+    """Reach what exists whether or not the component uses it. Gives the files that define such things."""
+    files = set()
+    for node in unit.declarations:
+        if marks.is_assembly(node):
+            symbols.name_in_assembly(unit, node.pretty().partition('"')[2])
+            files.add(node.file)
+        if node.kind not in (Kind.FUNCTION, Kind.VARIABLE) or node.in_system_header or not is_definition(node):
+            continue
+        is_own = node.file == unit.file
+        if node.is_public or is_own or (not rules.is_platform_header(node.file) and node.attributes):
+            symbol = symbols.symbol(unit, node, reach=False)
+            is_unique = (symbol.public and not getattr(symbol, "is_inline_only", False)) or symbol.must_be_in_c
+            if (is_unique and symbol.defined) or (is_own and isinstance(symbol, Object)):
+                symbols.symbol(unit, node)
+                files.add(node.file)
+    return files
+
+
+def _is_used(record: Record) -> bool:
+    inner = (
+        member.type for _, member in members(record) if isinstance(member.type, Record) and not member.type.spelling
+    )
+    return bool(record.used) or any(one.used for one in inner)
+
+
+def _patched(request: Request, symbols: Symbols) -> Iterator[Diagnostic]:
+    """Keep each symbol that a system description sets, static or not."""
+    for name, where, is_sure in system_file.variables(request.systems, request.name):
+        found = [
+            (u, n) for u in symbols.units for n in u.named.get(name, ()) if n.kind == Kind.VARIABLE and is_definition(n)
+        ]
+        items = {symbols.symbol(unit, node) for unit, node in found}
+        for item in items:
+            item.keeps_name = "the system description sets it"
+            if isinstance(item, Object) and item.size != WORD_BYTES:
+                text = f"the system description sets '{name}' to a word, but it has {item.size} bytes"
+                notes = ((item.location, "defined here"),) if item.location else ()
+                yield Diagnostic("error" if is_sure else "warning", "setvar", text, where, "make it a uintptr_t", notes)
+        if is_sure and not items and request.guard_names:
+            text = f"the system description sets '{name}', which this component does not define"
+            yield Diagnostic(
+                "warning", "setvar", text, where, "define it at file scope, here or in another file of the program"
+            )
 
 
 def _parse_all(request: Request) -> list[Unit]:
@@ -79,7 +128,8 @@ def _parse_all(request: Request) -> list[Unit]:
     faults: list[Diagnostic] = []
     for index, source in enumerate(request.sources):
         try:
-            units.append(Unit(index, flags.normalise(source)))
+            given = flags.normalise(source)
+            units.append(Unit(index, given, dialect.find(given.arguments, source.compiler, os.environ.get("CC", ""))))
         except InputError as failure:
             faults += failure.diagnostics
     if faults:
@@ -101,7 +151,7 @@ def _exports(functions: tuple[Function, ...], symbols: Symbols) -> tuple[Functio
         return (
             function in entries
             or bool(function.marked_export)
-            or (function.public and spare and not function.in_header)
+            or (function.public and spare and not function.is_inline_only)
         )
 
     return tuple(filter(exported, defined))

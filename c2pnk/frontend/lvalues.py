@@ -118,7 +118,7 @@ def _member(cx: Context, node: Node) -> Memory:
         base = replace(cx.memory(operand), location=node.location)
     path = path_to(base.type, node.spelling) if isinstance(base.type, Record) else []
     if not path or (path[-1][1].bit_width and not isinstance(path[-1][1].type, Int)):
-        raise Unsupported(node, "a member of this kind")
+        raise Unsupported(node, base.type.what if isinstance(base.type, Opaque) else "a member of this kind")
     for record, member in path:
         base = places.member(base, record, member)
     return base

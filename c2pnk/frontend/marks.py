@@ -30,14 +30,53 @@ def attribute_names(node: Node) -> set[str]:
         return set()
     text = _STRING.sub("", node.pretty(head_only=True))
     names = set(re.findall(r"(?:__attribute__\(\(|\[\[(?:\w+::)?)_*([a-z]\w*?)_*\b", text))
-    # One from a pragma is located there: at the name after `weak`, or at the kind of section.
-    by_pragma = {node.spelling: "weak", **dict.fromkeys(("bss", "data", "rodata", "relro", "text"), "section")}
+    names |= {"asm" for attribute in node.attributes if attribute.kind == Kind.ASSEMBLY_LABEL}
+    return names | {text.partition("(")[0] for text in from_pragmas(node)}
+
+
+def from_pragmas(node: Node) -> Iterator[str]:
+    """Such an attribute is located in its pragma: at the name after `weak`, or at the kind of section."""
     for attribute in node.attributes:
-        if attribute.kind == Kind.ASSEMBLY_LABEL:
-            names.add("asm")
-        elif attribute.location != node.location and (token := attribute.first_token) in by_pragma:
-            names.add(by_pragma[token])
-    return names
+        token = attribute.first_token if attribute.location != node.location else ""
+        if token == node.spelling and attribute.kind != Kind.ASSEMBLY_LABEL:
+            yield "weak"
+        elif token in ("bss", "data", "rodata", "relro", "text") and token == _section_kind(node):
+            file, offset = attribute.written_at
+            name = _STRING.search(node.tree.text(file)[offset:].decode(errors="replace"))
+            yield f"section({name[0] if name else ''})"
+
+
+def _section_kind(node: Node) -> str:
+    if node.kind == Kind.FUNCTION:
+        return "text"
+    if node.clang_type.get_canonical().is_const_qualified():
+        return "rodata"
+    return "bss" if node.initialiser is None or node.initialiser.evaluate() == 0 else "data"
+
+
+def is_assembly(node: Node) -> bool:
+    return node.kind == Kind.FILE_ASSEMBLY and node.pretty().startswith("__asm")
+
+
+def is_alias(node: Node) -> bool:
+    return (
+        not node.in_system_header and bool(node.attributes) and not {"alias", "ifunc"}.isdisjoint(attribute_names(node))
+    )
+
+
+def words_in_assembly(template: str) -> set[str]:
+    """Those that may name a symbol: all but each instruction's first."""
+    return {word for line in re.split(r"[;\n]|\\n", template) for word in re.findall(r"[A-Za-z_]\w*", line)[1:]}
+
+
+def says_volatile(member: Node) -> bool:
+    """Clang drops the qualifiers of an anonymous struct or union, and gcc keeps them, so the text round it decides."""
+    file, start, _ = member.span
+    _, first, last = Node(member.cursor.type.get_declaration(), member.tree).span
+    text = member.tree.text(file)
+    is_written_out = re.match(rb"(struct|union)\b", text[first : first + 7])
+    around = text[start:first] + b" " + text[last if is_written_out else first :].partition(b";")[0]
+    return not member.tree.words_behind(around).isdisjoint(("volatile", "__volatile", "__volatile__"))
 
 
 def aliased_names(declared: Mapping[str, list[Node]]) -> Iterator[str]:

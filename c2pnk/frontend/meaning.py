@@ -1,38 +1,55 @@
-"""What a declaration means, in a form that can be compared between two parses.
+"""What a declaration means, in a form that can be compared between two parses."""
 
-The glue joins a component's files into one, so a later file sees the macros and include guards of those before it.
-"""
+from collections.abc import Hashable, Iterator, Mapping
 
-import re
-from collections.abc import Hashable
-
+from c2pnk.frontend.c_text import Name
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.types import Types
-from c2pnk.ir.residue import RENAME_INFIX
 from c2pnk.ir.types import VOID, Array, Code, Pointer, Record, Type
 
-_RENAMED = re.compile(rf"{RENAME_INFIX}\d+\b")
 # What these are depends on annotations, or on declarations that an earlier file may complete.
 _IGNORED = (Kind.ATTRIBUTED, Kind.UNEXPOSED, Kind.PARENTHESES)
+_OPEN = ((0,),)  # an incomplete struct
 
 
-def of(node: Node, types: Types, with_text: bool) -> Hashable:
+def of(node: Node, types: Types, with_text: bool, renames: Mapping[Name, str]) -> tuple[Hashable, ...]:
     """The layout of its type and, `with_text`, all that its body or initialiser says."""
-    inside = node.descendants()[1:] if with_text else []
-    parts = (part for part in inside if Kind.UNEXPOSED <= part.kind < 300 or part.kind == Kind.VARIABLE)
-    return _layout(types.of(node).type), *(_part(part, types) for part in parts if part.kind not in _IGNORED)
+    root = (node.initialiser if node.kind == Kind.VARIABLE else node.body) if with_text else None
+    return _layout(types.of(node).type), *(_part(part, types, renames) for part in (_parts(root) if root else ()))
 
 
-def _part(node: Node, types: Types) -> Hashable:
+def agree(first: tuple[Hashable, ...], second: tuple[Hashable, ...]) -> bool:
+    """One file may complete a type that another leaves open."""
+    is_open = len(first) == 1 and any(
+        side[0] in _OPEN or (isinstance(side[0], tuple) and side[0][:1] == (None,)) for side in (first, second)
+    )
+    return is_open or first == second
+
+
+def _parts(node: Node) -> Iterator[Node]:
+    """Static locals may have moved to file scope, and an attribute's operands say nothing of what runs."""
+    if node.kind == Kind.DECLARATIONS and all(
+        child.kind != Kind.VARIABLE or child.cursor.storage_class.name == "STATIC" for child in node.children
+    ):
+        return
+    if node.is_expression or Kind.ATTRIBUTED <= node.kind < 300 or node.kind == Kind.VARIABLE:
+        yield from [node] if node.kind not in _IGNORED else ()
+        for child in (node.initialiser,) if node.kind == Kind.VARIABLE else node.children:
+            yield from _parts(child) if child else ()
+
+
+def _part(node: Node, types: Types, renames: Mapping[Name, str]) -> Hashable:
     match node.kind:
         case Kind.NAME if node.referenced.kind != Kind.ENUMERATOR:
-            return _RENAMED.sub("", node.spelling)
+            return renames.get((False, node.spelling), node.spelling)
         case Kind.STRING:  # __FILE__ depends on where the glue is built
-            return "" if re.search(r"\.[ch]\b", node.spelling) else _RENAMED.sub("", node.spelling)
+            return "" if node.spelling.endswith(('.c"', '.h"')) else node.spelling
+        case Kind.ASSEMBLY if parts := node.assembly():
+            return parts[0], *(constraint for constraint, _ in parts[1] + parts[2]), *parts[3]
         case Kind.NAME | Kind.INTEGER | Kind.CHARACTER | Kind.SIZEOF:
             detail: Hashable = node.evaluate()
         case Kind.FLOAT:
-            detail = node.first_token
+            detail = node.evaluate_real()
         case Kind.MEMBER:
             detail = node.referenced.cursor.get_field_offsetof()
         case Kind.UNARY | Kind.BINARY | Kind.COMPOUND_ASSIGN:

@@ -42,16 +42,20 @@ def require_c_source(path: Path) -> None:
         raise error("usage", "this is not C text in UTF-8", where, remedy)
 
 
-def parse(path: Path, arguments: tuple[str, ...], text: str | None = None) -> tuple[Tree, list[Diagnostic]]:
+def parse(
+    path: Path, arguments: tuple[str, ...], text: str | None = None, macros: bool = True, bodies: bool = True
+) -> tuple[Tree, list[Diagnostic]]:
     """Parse a file, or `text` in its place. Gives the errors too."""
-    unit = _read(path, arguments, text)
+    kinds = cindex.TranslationUnit
+    options = kinds.PARSE_DETAILED_PROCESSING_RECORD * macros | kinds.PARSE_SKIP_FUNCTION_BODIES * (not bodies)
+    unit = _read(path, arguments, text, options | _VISIT_IMPLICIT_ATTRIBUTES)
     if unit is None:
         raise _bad_flag(path, arguments)
     tree = Tree(unit)
     return tree, [_diagnostic(tree, d) for d in unit.diagnostics if d.severity >= cindex.Diagnostic.Error]
 
 
-def _read(path: Path, arguments: Sequence[str], text: str | None) -> cindex.TranslationUnit | None:
+def _read(path: Path, arguments: Sequence[str], text: str | None, options: int = 0) -> cindex.TranslationUnit | None:
     given = for_clang(arguments)
     # After a plain -include, the driver would take a precompiled header that another compiler left beside the file.
     wrapped = (["-Xclang", w] if "-include" in (before, w) else [w] for before, w in pairwise(["", *given]))
@@ -59,7 +63,7 @@ def _read(path: Path, arguments: Sequence[str], text: str | None) -> cindex.Tran
     # Without a bare -isystem, the bindings would add C++'s headers.
     flags = ["-x", "c", *_PARSE_FLAGS, *chain.from_iterable(wrapped), "-isystem", resources]
     unsaved = [] if text is None else [(str(path), text.encode(errors="surrogateescape"))]
-    options = cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD | _VISIT_IMPLICIT_ATTRIBUTES
+
     try:
         return cindex.Index.create().parse(str(path), flags, unsaved, options)
     except cindex.TranslationUnitLoadError:

@@ -7,7 +7,7 @@ from math import gcd
 from c2pnk.base.diagnostics import Location
 from c2pnk.base.frozen import frozen
 from c2pnk.frontend.context import Context
-from c2pnk.ir import build, wrappers
+from c2pnk.ir import build, foreign
 from c2pnk.ir.nodes import Access, Address, Barrier, Const, Expr, Foreign, Load, Read, Store, Var
 from c2pnk.ir.symbols import Object
 from c2pnk.ir.types import BOOL, Field, Int, Promise, Record, Type, as_int
@@ -57,6 +57,7 @@ def pinned_down(cx: Context, place: Place) -> Place:
 
 
 def member(base: Memory, record: Record, field: Field) -> Memory:
+    record.used.add(field.name)
     inherited = tuple(promise for promise in base.promises if promise.kind == "frozen")
     address, align, volatile, bits = base.address, base.align, base.volatile or field.volatile, base.bits
     if field.bit_width is not None:
@@ -89,7 +90,7 @@ def value_type(place: Place) -> Int:
     return as_int(place.type)
 
 
-def read(cx: Context, place: Place, order: int = wrappers.SEQ_CST) -> Expr:
+def read(cx: Context, place: Place, order: int = foreign.SEQ_CST) -> Expr:
     if isinstance(place, Var):
         return place
     if place.bits:
@@ -97,34 +98,34 @@ def read(cx: Context, place: Place, order: int = wrappers.SEQ_CST) -> Expr:
     type_ = as_int(place.type)
     value: Expr
     if place.volatile or place.atomic:
-        ordered = place.atomic and order != wrappers.RELAXED
-        if ordered and order == wrappers.SEQ_CST:
+        ordered = place.atomic and order != foreign.RELAXED
+        if ordered and order == foreign.SEQ_CST:
             fence(cx, order)
         value = cx.variable(place.name or "value", Int(type_.size * 8, False))
         cx.emit(Read(value, place.address, replace(place.access, volatile=True)))
         if ordered:
-            fence(cx, wrappers.ACQUIRE)
+            fence(cx, foreign.ACQUIRE)
     else:
         value = Load(place.address, place.access)
     # Another component may leave any byte in a _Bool; compiled C looks at its lowest bit.
     return build.wrap(value, type_) if type_.signed or type_ == BOOL else value
 
 
-def write(cx: Context, place: Memory, value: Expr, order: int = wrappers.SEQ_CST) -> None:
+def write(cx: Context, place: Memory, value: Expr, order: int = foreign.SEQ_CST) -> None:
     if place.bits:
         _write_bits(cx, place, place.bits, value)
-    elif place.atomic and order != wrappers.RELAXED:
+    elif place.atomic and order != foreign.RELAXED:
         address, value = cx.once(place.address), cx.once(value)
-        fence(cx, wrappers.RELEASE)
+        fence(cx, foreign.RELEASE)
         cx.emit(Store(address, value, replace(place.access, volatile=True)))
-        if order == wrappers.SEQ_CST:
+        if order == foreign.SEQ_CST:
             fence(cx, order)
     else:
         cx.emit(Store(place.address, value, replace(place.access, volatile=place.volatile or place.atomic)))
 
 
 def fence(cx: Context, order: int) -> None:
-    cx.emit(Barrier() if order == wrappers.RELAXED else Foreign((), wrappers.fence(order), ()))
+    cx.emit(Barrier() if order == foreign.RELAXED else Foreign((), foreign.fence(order), ()))
 
 
 def _pieces(cx: Context, place: Memory, bits: Bits) -> list[tuple[Memory, int, int, int]]:

@@ -19,7 +19,7 @@ from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Block, Body, Exit, Goto, If, Label, Loop, Mark, Note, Return, Var
 from c2pnk.ir.symbols import Object
-from c2pnk.ir.types import Pointer, Type, Void, as_int, is_scalar
+from c2pnk.ir.types import WORD_BYTES, Pointer, Type, Void, as_int, is_scalar
 
 _HARMLESS_ATTRIBUTES = {"unused", "maybe_unused", "aligned", "annotate", "deprecated", "nonstring", "uninitialized",
                         "packed", "used", "mode", "asm", "may_alias"}  # fmt: skip
@@ -184,11 +184,12 @@ def declare(cx: Context, node: Node) -> Var | Object:
     local: Var | Object
     special = declared is qualified.type and (qualified.volatile or qualified.atomic)
     if is_scalar(declared) and node.identity not in cx.address_taken and not special:
-        local = Var(name, as_int(declared))
+        local = Var(name, as_int(declared), in_c=True)
     else:
-        if (asked := alignment.declared(cx.unit, node, declared)) is None:
+        if (asked := alignment.declared(cx.unit, node)) is None:
             raise Unsupported(node, "an alignment that depends on a local declaration")
-        local = Object(name, declared, declared.size, max(8, qualified.align, asked), location=node.location)
+        align = max(WORD_BYTES, qualified.align, asked, alignment.of_abi(cx.unit, declared))
+        local = Object(name, declared, declared.size, align, location=node.location)
     cx.locals[node.identity] = local
     return local
 

@@ -11,14 +11,13 @@ from c2pnk.base.resources import RULES
 from c2pnk.frontend import alignment, literals, marks
 from c2pnk.frontend.flags import Flags
 from c2pnk.frontend.libclang import Kind, Node
-from c2pnk.frontend.types import Types, file_scope_spelling, has_own_convention, is_va_list, name_anonymous
+from c2pnk.frontend.types import Types, file_scope_spelling, has_own_convention, is_refused, is_va_list, name_anonymous
 from c2pnk.frontend.unit import Unit, comment_text
 from c2pnk.frontend.unsupported import Unsupported
-from c2pnk.ir import walk
-from c2pnk.ir.nodes import Address, Binary, Bulk, Origin, Wrap
 from c2pnk.ir.symbols import Definition, Function, Object, Symbol
 from c2pnk.ir.types import Array, Code, Promise, Type
 from c2pnk.request.annotation_file import Annotation, Annotations
+from c2pnk.toolchain.dialect import Layouts
 
 _FUNCTIONS_IN_C = {
     "constructor": "it is a constructor", "destructor": "it is a destructor", "naked": "it is naked",
@@ -34,9 +33,6 @@ _OBJECTS_IN_C = {
     "section": "it has a section attribute", "weak": "it is weak", "used": "it is marked used",
     "asm": "it has an assembler name",
 }  # fmt: skip
-_ANNOTATE = re.compile(
-    r'(__attribute__\(\(|\[\[clang::)annotate\("c2pnk (spec .*? c2pnk end"|\w+"[^)]*)\)(\)\)|\]\]) ?', re.DOTALL
-)
 
 
 def is_definition(node: Node) -> bool:
@@ -45,40 +41,23 @@ def is_definition(node: Node) -> bool:
     return node.cursor.storage_class.name != "EXTERN" or node.initialiser is not None
 
 
-def _header(function: Node) -> str:
-    """A definition up to its body. The printer leaves out the parameters' types of one in the old style."""
-    text = _ANNOTATE.sub("", function.pretty(head_only=True))
-    parameters = [Node(cursor, function.tree) for cursor in function.cursor.get_arguments()]
-    if parameters and f"{function.spelling}({', '.join(p.spelling for p in parameters)})" in text:
-        text += "".join(f" {parameter.pretty()};" for parameter in parameters)
-    return text
-
-
 def _names_a_local_type(declaration: Node) -> bool:
     types = (node.referenced for node in declaration.descendants() if node.kind == Kind.TYPE_NAME)
-    return any(type_.is_local for type_ in types)
+    defines_one = any(node.kind in (Kind.STRUCT, Kind.UNION, Kind.ENUM) for node in declaration.descendants())
+    return defines_one or any(type_.is_local for type_ in types)
 
 
-def lends_a_static(definition: Definition) -> bool:
-    """Whether the address of a static local is used for more than reading there."""
-    pending = [e for s in walk.statements(definition.body) if not isinstance(s, Bulk) for e in walk.operands(s)]
-    for expr in pending:
-        match expr:
-            case Address() if expr.object.kind == "static":
-                return True
-            case Binary():
-                pending += (expr.left, expr.right)
-            case Wrap() | Origin():
-                pending.append(expr.operand)
-    return False
+def _layouts(unit: Unit) -> Layouts | None:
+    compiler = unit.dialect.compiler
+    return Layouts(compiler, unit.flags.path, unit.flags.arguments) if compiler else None
 
 
 class Symbols:
-    def __init__(self, units: list[Unit], own_files: list[set[str]], annotations: Annotations) -> None:
+    def __init__(self, units: list[Unit], annotations: Annotations) -> None:
         self.units = units
-        self.own_files = own_files
+
         self.annotations = annotations
-        self.types = {unit: Types(unit.tree, annotations["fields"]) for unit in units}
+        self.types = {unit: Types(unit.tree, unit.index, annotations["fields"], _layouts(unit)) for unit in units}
         for unit in units if annotations["fields"] else ():
             for node in unit.declarations:
                 if node.kind == Kind.TYPEDEF:
@@ -87,17 +66,21 @@ class Symbols:
         self.definitions: dict[Function, Definition] = {}
         self.diagnostics: list[Diagnostic] = []
         self.unreachable: dict[Symbol, str] = {}  # those that Pancake cannot use, and what they are
-        self.declared_locally: dict[Symbol, str] = {}  # C declarations for those that have none at file scope
+
+        self.has_text: dict[Symbol, bool] = {}
         self.sources: dict[Symbol, tuple[Unit, Node]] = {}
         self._known: dict[tuple[int, str], Symbol] = {}
         self._strings: dict[tuple[bytes, Type], Object] = {}
+        self._inline_only: dict[tuple[int, str], bool] = {}
+        self._own_align: dict[Symbol, int] = {}
         self._pending: list[Symbol] = []
         self._reached: set[Symbol] = set()
-        self._support: Unit | None = None
+        self._support: dict[str, Unit] = {}
         self._aliased = {name for unit in units for name in marks.aliased_names(unit.named)}
 
-    def function(self, unit: Unit, node: Node) -> Function:
-        found = self.symbol(unit, node)
+    def function(self, unit: Unit, node: Node, by_address: bool = False) -> Function:
+        """The address of an inline function is that of its external definition, wherever that is."""
+        found = self.symbol(unit, node, external=by_address)
         if not isinstance(found, Function):
             raise Unsupported(node, "a name that another file defines as a variable")
         if found in self.unreachable:
@@ -105,10 +88,11 @@ class Symbols:
         return found
 
     def support(self, name: str) -> Function:
-        if self._support is None:
-            self._support = Unit(len(self.units), Flags(RULES / "int128.c", "int128.c", (), ()))
-            self.types[self._support] = Types(self._support.tree, {})
-        return self.function(self._support, self._support.named[name][0])
+        file = "int128.c" if "128" in name else "float.c"
+        if file not in self._support:
+            unit = self._support[file] = Unit(len(self.units), Flags(RULES / file, file, (), ()))
+            self.types[unit] = Types(unit.tree, unit.index)
+        return self.function(self._support[file], self._support[file].named[name][0])
 
     def string(self, node: Node, type_: Type) -> Object:
         assert isinstance(type_, Array)
@@ -120,19 +104,17 @@ class Symbols:
             self._strings[data, type_] = item
         return self._strings[data, type_]
 
-    def symbol(self, unit: Unit, node: Node, reach: bool = True) -> Symbol:
+    def symbol(self, unit: Unit, node: Node, reach: bool = True, external: bool = False) -> Symbol:
         name, public = node.spelling, node.is_public
-        key = (-1 if public and not self._is_inline_only(unit, name) else unit.index, name)
+        key = (-1 if public and (external or not self._is_inline_only(unit, name)) else unit.index, name)
         if key not in self._known:
             scope = [u for u in self.units if not self._is_inline_only(u, name)] if key[0] < 0 else [unit]
             found = [(u, n) for u in scope for n in u.named.get(name, ()) if n.is_public == public]
-            self._known[key] = self._create(found or [(unit, node)], public)
-            if not found and _names_a_local_type(node):
-                self.unreachable[self._known[key]] = (
-                    f"'{name}', whose declaration has a type that is local to a function"
-                )
-            elif not found:
-                self.declared_locally[self._known[key]] = f"{node.pretty(head_only=True)};"
+            made = self._known[key] = self._create(found or [(unit, node)], public, bool(found))
+            if isinstance(made, Function):
+                made.is_inline_only = public and made.defined and key[0] >= 0
+            if not unit.named.get(name) and not found and _names_a_local_type(node):
+                self.unreachable[made] = f"'{name}', whose declaration has a type that is local to a function"
         symbol = self._known[key]
         if reach and symbol not in self._reached:
             self._reached.add(symbol)
@@ -141,10 +123,13 @@ class Symbols:
 
     def _is_inline_only(self, unit: Unit, name: str) -> bool:
         """Such a definition has external linkage, but each file has its own."""
-        return len(self.units) > 1 and unit.is_inline_only(name)
+        if (unit.index, name) not in self._inline_only:
+            own = not any(node.in_system_header for node in unit.named.get(name, ()))
+            self._inline_only[unit.index, name] = own and unit.is_inline_only(name)
+        return self._inline_only[unit.index, name]
 
-    def _create(self, declarations: list[tuple[Unit, Node]], public: bool) -> Symbol:
-        defining = [(u, n) for u, n in declarations if is_definition(n)]
+    def _create(self, declarations: list[tuple[Unit, Node]], public: bool, may_define: bool) -> Symbol:
+        defining = [(u, n) for u, n in declarations if may_define and is_definition(n)]
         strong = [(u, n) for u, n in defining if "weak" not in marks.attribute_names(n)]
         if len({u for u, _ in strong}) > 1:
             name, notes = strong[0][1].spelling, ((strong[0][1].location, "first defined here"),)
@@ -162,8 +147,9 @@ class Symbols:
             symbol.public, symbol.defined = public, bool(defining)
             if not defining:
                 symbol.must_be_in_c = "it is defined outside the component"
-        symbol.in_header = unit is not self._support and node.file not in self.own_files[unit.index]
+        symbol.in_header = unit.index < len(self.units) and node.file != unit.file
         self._annotate(symbol, [n for _, n in declarations], symbol.name)
+        self.has_text[symbol] = bool(defining) and not (public and node.in_system_header)
         self.sources[symbol] = (unit, node)
         return symbol
 
@@ -178,12 +164,13 @@ class Symbols:
         attributes = attributes.union(*(marks.attribute_names(Node(argument, node.tree)) for argument in arguments))
         if special := next((name for name in _CALLED_FROM_C if name in attributes), None):
             self.unreachable[function] = f"{function.name}, which has the attribute '{special}'"
-        function.is_support = unit is self._support
+        function.is_support = unit.index == len(self.units)
         function.takes_va_list = any(is_va_list(argument.type) for argument in arguments)
+        function.is_platform = not defined and not public
         if defined:
             function.comment = comment_text(node.comment)
-            function.parameter_names = tuple(argument.spelling for argument in arguments)
-            function.header = _header(node)
+            function.parameter_names = tuple(a.spelling or f"unused{n + 1}" for n, a in enumerate(arguments))
+
             function.must_be_in_c = next((why for name, why in _FUNCTIONS_IN_C.items() if name in attributes), "")
             if has_own_convention(node.clang_type):
                 function.must_be_in_c = "it has a calling convention of its own"
@@ -196,11 +183,14 @@ class Symbols:
         if isinstance(type_, Array) and type_.length is None and is_definition(node):
             type_ = Array(type_.element, 1)  # a tentative definition
         name_anonymous(type_, node.spelling)
-        asked = alignment.declared(unit, node, type_)
-        align = max(qualified.align, asked or 1)
+        asked = alignment.declared(unit, node)
+        own_align = max(qualified.align, asked or 1)
+        align = max(own_align, alignment.of_abi(unit, type_))
         item = Object(node.spelling, type_, type_.size, align, "global", node.location, comment_text(node.comment))
         item.spelling, item.constant, item.unit = file_scope_spelling(node.clang_type), qualified.const, unit.index
         item.must_be_in_c = next((why for name, why in _OBJECTS_IN_C.items() if name in attributes), "")
+        if is_refused(type_):
+            item.must_be_in_c = "the C compiler lays it out differently"
         if asked is None:
             item.must_be_in_c = "its alignment cannot be worked out"
         if node.is_public and rules.is_platform_global(item.name):
@@ -212,6 +202,7 @@ class Symbols:
         if node.cursor.storage_class.name == "REGISTER":
             item.must_be_in_c, self.unreachable[item] = "it is a register", "a global register variable"
         self.all.append(item)
+        self._own_align[item] = own_align
         return item
 
     def static_local(self, unit: Unit, function: Function, node: Node) -> Object:
@@ -221,7 +212,16 @@ class Symbols:
         item.kind, item.spelling = "static", ""
         self._annotate(item, [node], f"{function.name}.{item.name}")
         item.name = f"{function.name}_{item.name}"
-        function.has_statics = function.has_statics or not item.constant
+        item.unit = unit.index
+        function.statics.append(item)
+        # To share it, the glue moves it to file scope under another name.
+        parent = Node(node.cursor.semantic_parent, node.tree)
+        named = (n.referenced if n.kind == Kind.NAME else n for n in parent.descendants())
+        alike = {n.identity for n in named if n.kind <= Kind.TYPEDEF and n.spelling == node.spelling}
+        inside = (n.referenced for n in node.descendants() if n.kind == Kind.NAME)
+        is_local = any(n.kind == Kind.ENUMERATOR and Node(n.cursor.semantic_parent, n.tree).is_local for n in inside)
+        if len(alike) > 1 or is_local or _names_a_local_type(node):
+            function.can_share_statics = False
         return item
 
     def _annotate(self, symbol: Symbol, nodes: Iterable[Node], name: str) -> None:
@@ -238,6 +238,7 @@ class Symbols:
                     symbol.specs += [annotation.text] if annotation.text not in symbol.specs else []
                 case Object(), "heap":
                     symbol.pins.append((annotation.offset, where))
+                    symbol.align = self._own_align[symbol]  # the heap is not the ABI's
                 case Object(), "shared":
                     symbol.marked_shared = where
                 case Object(), "frozen" | "pow2":
@@ -252,14 +253,19 @@ class Symbols:
         while self._pending:
             symbol = self._pending.pop()
             unit, node = self.sources[symbol]
-            if is_definition(node):
-                symbol.mentions = self.mentioned_in(unit, node)
+            if self.has_text[symbol]:
+                self._find_mentions(symbol, unit, node)
                 yield symbol, unit, node
 
-    def mentioned_in(self, unit: Unit, node: Node) -> list[Symbol]:
+    def name_in_assembly(self, unit: Unit, template: str) -> None:
+        for name in sorted(marks.words_in_assembly(template) & unit.named.keys()):
+            symbol = self.symbol(unit, unit.named[name][-1])
+            symbol.keeps_name = "assembly names it" if symbol.defined else ""
+
+    def _find_mentions(self, user: Symbol, unit: Unit, node: Node) -> None:
         """The functions and globals that a declaration's C text needs."""
         found: dict[Symbol, None] = {}
-        seen: dict[int, Symbol | None] = {}
+        seen: dict[tuple[int, bool], Symbol | None] = {}
         called: set[int] = set()
         for inner in node.descendants():
             if inner.kind == Kind.CALL and inner.children:
@@ -270,18 +276,21 @@ class Symbols:
             if inner.kind == Kind.VARIABLE and "cleanup" in marks.attribute_names(inner):
                 names = re.findall(r"cleanup\((\w+)", inner.pretty(head_only=True))
                 found |= {self.symbol(unit, unit.named[name][0]): None for name in names if name in unit.named}
+            if inner.kind == Kind.ASSEMBLY and (parts := inner.assembly()):
+                self.name_in_assembly(unit, parts[0])
             if inner.kind != Kind.NAME:
                 continue
-            if (target := inner.referenced).identity not in seen:
-                seen[target.identity] = self._linked(unit, target)
-            if (symbol := seen[target.identity]) is not None:
+            target, is_lent = inner.referenced, inner.identity not in called
+            if (target.identity, is_lent) not in seen:
+                seen[target.identity, is_lent] = self._linked(unit, target, is_lent)
+            if (symbol := seen[target.identity, is_lent]) is not None:
                 found[symbol] = None
-                if isinstance(symbol, Function) and inner.identity not in called:
-                    symbol.address_taken = True
-        return list(found)
+                if isinstance(user, Function) and is_lent:
+                    user.lends.add(symbol)
+        user.mentions = list(found)
 
-    def _linked(self, unit: Unit, node: Node) -> Symbol | None:
+    def _linked(self, unit: Unit, node: Node, external: bool) -> Symbol | None:
         if node.kind not in (Kind.FUNCTION, Kind.VARIABLE) or not node.has_linkage:
             return None
         builtin = node.kind == Kind.FUNCTION and node.spelling not in unit.named and node.spelling.startswith("__")
-        return None if builtin else self.symbol(unit, node)
+        return None if builtin else self.symbol(unit, node, external=external)

@@ -1,7 +1,7 @@
 """From clang's types to the IR's."""
 
 import re
-from pathlib import Path
+from collections.abc import Mapping
 
 from clang import cindex
 from clang.cindex import TypeKind
@@ -16,6 +16,7 @@ from c2pnk.ir.types import (
     Array,
     Code,
     Field,
+    Float,
     Int,
     Int128,
     Opaque,
@@ -26,11 +27,11 @@ from c2pnk.ir.types import (
     members,
 )  # fmt: skip
 from c2pnk.request.annotation_file import Annotation
+from c2pnk.toolchain.dialect import Layouts
 
 _UNSIGNED = {"CHAR_U", "UCHAR", "CHAR16", "CHAR32", "USHORT", "UINT", "ULONG", "ULONGLONG"}
 _SIGNED = {"CHAR_S", "SCHAR", "WCHAR", "SHORT", "INT", "LONG", "LONGLONG"}
-_FLOATING = {"FLOAT", "DOUBLE", "LONGDOUBLE", "FLOAT128", "HALF", "FLOAT16", "BFLOAT16", "COMPLEX"}
-FLOATING_POINT = "floating point"
+
 VARIABLE_LENGTH = Opaque("a variable-length array", 0)
 
 
@@ -44,11 +45,18 @@ class Qualified:
 
 
 class Types:
-    def __init__(self, tree: Tree, field_annotations: dict[str, list[Annotation]]) -> None:
-        self._tree = tree
-        self._field_annotations = field_annotations
+    def __init__(
+        self,
+        tree: Tree,
+        unit: int = 0,
+        annotations: Mapping[str, list[Annotation]] = {},
+        layouts: Layouts | None = None,
+    ) -> None:
+        """`annotations` are those of fields, and `layouts` the real compiler's, if it is not libclang's twin."""
+        self._tree, self._unit, self._field_annotations, self._layouts = tree, unit, annotations, layouts
+        self._refused: dict[Record, Opaque] = {}
         self._qualified: dict[int, Qualified] = {}
-        self._records: dict[int, Record] = {}
+        self.records: dict[int, Record] = {}
         self._aliases: dict[int, list[str]] = {}
         self.misplaced: list[tuple[Annotation, str]] = []
 
@@ -96,6 +104,8 @@ class Types:
         match kind:
             case "VOID":
                 return VOID
+            case "FLOAT" | "DOUBLE":
+                return Float(type_.get_size() * 8)
             case "BOOL":
                 return BOOL
             case "INT128" | "UINT128":
@@ -112,7 +122,8 @@ class Types:
             case "VARIABLEARRAY":
                 return VARIABLE_LENGTH
             case "RECORD":
-                return self._record(type_)
+                record = self._record(type_)
+                return self._refused.get(record, record)
             case "FUNCTIONNOPROTO":
                 return Code(self.qualified(type_.get_result()).type, (), False, False)
             case "FUNCTIONPROTO":
@@ -120,17 +131,22 @@ class Types:
                 return Code(self.qualified(type_.get_result()).type, parameters, type_.is_function_variadic(), True)
             case "ATOMIC" if isinstance(inner := self.qualified(_value_type(type_)).type, Int | Pointer):
                 return inner
-        return Opaque(FLOATING_POINT if kind in _FLOATING else f"the type '{type_.spelling}'", max(type_.get_size(), 0))
+        return Opaque(f"the type '{type_.spelling}'", max(type_.get_size(), 0))
 
     def _record(self, type_: cindex.Type) -> Record:
         declaration = Node(type_.get_declaration(), self._tree)
-        if declaration.identity in self._records:
-            return self._records[declaration.identity]
+        if declaration.identity in self.records:
+            return self.records[declaration.identity]
         name = declaration.spelling if declaration.spelling.isidentifier() else ""
         spelling = declaration.cursor.type.spelling if name and not declaration.is_local else ""
         is_union = declaration.cursor.kind == cindex.CursorKind.UNION_DECL
         record = Record(name.removesuffix("_t"), spelling, is_union, max(type_.get_size(), 0))
-        self._records[declaration.identity] = record
+        record.align, record.unit, record.file = (
+            max(declaration.cursor.type.get_align(), 1),
+            self._unit,
+            declaration.file,
+        )
+        self.records[declaration.identity] = record
         for cursor in type_.get_fields():
             node = Node(cursor, self._tree)
             member = self.qualified(cursor.type)
@@ -138,9 +154,16 @@ class Types:
             width = cursor.get_bitfield_width() if cursor.is_bitfield() else None
             promises = self._promises(declaration, node)
             offset = cursor.get_field_offsetof()
-            volatile = member.volatile or (not field_name and width is None and _says_volatile(node))
+            volatile = member.volatile or (not field_name and width is None and marks.says_volatile(node))
             record.fields.append(Field(field_name, member.type, offset, width, volatile, promises))
             name_anonymous(member.type, field_name or record.name)
+            record.only_clang |= width is not None and member.align > member.type.size
+        layout = record.size, tuple((member.name, member.bit_offset) for member in record.fields if member.name)
+        has_bit_fields = any(member.bit_width is not None for member in record.fields)
+        is_asked = self._layouts and record.fields and not declaration.in_system_header
+        if self._layouts and is_asked and not self._layouts.agree(declaration.location, layout, has_bit_fields):
+            what = f"{spelling or 'a struct'}, which {self._layouts.compiler} lays out differently"
+            self._refused[record] = Opaque(what, record.size)
         return record
 
     def _promises(self, record: Node, member: Node) -> tuple[Promise, ...]:
@@ -156,16 +179,6 @@ class Types:
             elif annotation.kind != "nothing":
                 self.misplaced.append((annotation, "a bit-field" if member.cursor.is_bitfield() else "a field"))
         return tuple(promises)
-
-
-def _says_volatile(member: Node) -> bool:
-    """Clang drops the qualifiers of an anonymous struct or union, and gcc keeps them, so the text round it decides."""
-    file, start, _ = member.span
-    _, first, last = Node(member.cursor.type.get_declaration(), member.tree).span
-    text = Path(file).read_bytes()
-    is_written_out = re.match(rb"(struct|union)\b", text[first : first + 7])
-    around = text[start:first] + b" " + text[last if is_written_out else first :].partition(b";")[0]
-    return not member.tree.words_behind(around).isdisjoint(("volatile", "__volatile", "__volatile__"))
 
 
 def _value_type(atomic: cindex.Type) -> cindex.Type:
@@ -216,6 +229,12 @@ def is_va_list(written: cindex.Type) -> bool:
 
 def has_own_convention(function: cindex.Type) -> bool:
     return bool(re.search(r"__attribute__\(\((?!noreturn)", function.get_canonical().spelling))
+
+
+def is_refused(type_: Type) -> bool:
+    """Whether the real compiler gives it another size or layout than libclang does."""
+    inner = (type_.element,) if isinstance(type_, Array) else ()
+    return any(map(is_refused, inner)) or (isinstance(type_, Opaque) and type_.what.endswith("lays out differently"))
 
 
 def file_scope_spelling(written: cindex.Type) -> str:

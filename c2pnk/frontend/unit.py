@@ -6,11 +6,14 @@ from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
+from clang import cindex
+
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, error
 from c2pnk.frontend.flags import Flags, not_reproduced
 from c2pnk.frontend.libclang import STATE_REGISTERS, Kind, Node
 from c2pnk.frontend.parsing import parse, require_c_source
 from c2pnk.request import target
+from c2pnk.toolchain.dialect import CLANG, Dialect
 
 _MISALIGNED_ACCESS = ("__x86_64__", "__ARM_FEATURE_UNALIGNED", "__riscv_misaligned_fast")
 _GCC_LAYOUTS = re.compile(r"scalar_storage_order|hardbool")
@@ -20,7 +23,7 @@ _ONE_OPERAND = re.compile(r"[-~]? ?(\w+|'.+'|(\w+ )?\(.*\))")
 
 
 class Unit:
-    def __init__(self, index: int, flags: Flags) -> None:
+    def __init__(self, index: int, flags: Flags, dialect: Dialect = CLANG) -> None:
         self.index = index
         self.flags = flags
         self.file = str(flags.path.resolve())
@@ -28,8 +31,10 @@ class Unit:
         self._constant_names: dict[int, str] = {}
         self._constants: dict[str, int | None] = {}
         require_c_source(flags.path)
-        self._arguments = ("-D__C2PNK__", *flags.arguments, "-Wunknown-attributes", "-Wunknown-pragmas")
-        self.tree, self.warnings = parse(flags.path, self._arguments)
+        self.dialect, self.is_gcc = dialect, dialect.is_gcc
+        self.constants: dict[str, tuple[int, str]] = {}  # that the Pancake copies, each with its file
+        self.arguments = ("-D__C2PNK__", *flags.arguments, *dialect.flags)
+        self.tree, self.warnings = parse(flags.path, (*self.arguments, "-Wunknown-attributes", "-Wunknown-pragmas"))
         self.warnings += (*self._ignored_layouts(), *not_reproduced(flags))
         if any(d.severity == "error" for d in self.warnings):
             raise InputError(self.warnings)
@@ -40,6 +45,7 @@ class Unit:
         self.architecture = target.from_flags(flags.arguments).architecture
         self.defines_no_promises = "C2PNK_NO_PROMISES" in predefined
         self.strict_alignment = predefined.isdisjoint(_MISALIGNED_ACCESS)
+        self.char_is_signed = "__CHAR_UNSIGNED__" not in predefined
         self._gnu_inline = "__GNUC_GNU_INLINE__" in predefined
         self.declarations = [n for n in top if not Kind.MACRO_DEFINITION - 1 <= n.kind <= Kind.INCLUDE]
         self.named: dict[str, list[Node]] = {}
@@ -58,10 +64,10 @@ class Unit:
     def is_inline_only(self, name: str) -> bool:
         """Whether it defines this function for inlining, and leaves the external definition to another file."""
         nodes = [node for node in self.named.get(name, ()) if node.kind == Kind.FUNCTION and node.is_public]
-        words = [set(re.findall(r"\w+", node.pretty(head_only=True))) for node in nodes]
-        definition = next((own for node, own in zip(nodes, words, strict=True) if node.cursor.is_definition()), None)
-        if definition is None:
+        if not any(node.cursor.is_definition() for node in nodes):
             return False
+        words = [set(re.findall(r"\w+", node.pretty(head_only=True))) for node in nodes]
+        definition = next(own for node, own in zip(nodes, words, strict=True) if node.cursor.is_definition())
         if self._gnu_inline or any("gnu_inline" in own for own in words):
             return {"extern", "inline"} <= definition
         return all("inline" in own and "extern" not in own for own in words)
@@ -81,26 +87,40 @@ class Unit:
         """The value that an integer constant expression would have at the end of the file."""
         if expression not in self._constants:
             text = f"{self.text(self.file).decode(errors='surrogateescape')}\n\nlong c2pnk_probe = {expression};\n"
-            tree, found = parse(self.flags.path, self._arguments, text)
+            tree, found = parse(self.flags.path, self.arguments, text, macros=False)
             *_, probe = (node for node in tree.root.children if node.kind == Kind.VARIABLE)
             failed = any(diagnostic.severity == "error" for diagnostic in found)
             self._constants[expression] = None if failed else probe.evaluate()
         return self._constants[expression]
 
-    def counts(self) -> bool:
-        """Whether it uses `__COUNTER__`, even inside a macro."""
-        mentioned = any(b"__COUNTER__" in self.text(str(file)) for file in self.files())
-        return mentioned and self.constant("__COUNTER__") != 0
+    def note_constant(self, name: str, value: int, definition: Node) -> None:
+        if not definition.in_system_header:
+            self.constants[name] = (value, definition.file)
+
+    @cached_property
+    def system_files(self) -> set[Path]:
+        unit = self.tree.unit
+        included = {found.include.name: found.include for found in unit.get_includes()}
+        starts = {name: cindex.SourceLocation.from_position(unit, file, 1, 1) for name, file in included.items()}
+        return {Path(name).resolve() for name, start in starts.items() if start.is_in_system_header}
+
+    def is_in_declaration(self, directive: Node) -> bool:
+        file, offset = directive.written_at
+        spans = (node.span for node in self._by_file.get(file, ()))
+        return any(start < offset < end for _, start, end in spans)
+
+    @cached_property
+    def _by_file(self) -> dict[str, list[Node]]:
+        found: dict[str, list[Node]] = {}
+        for node in self.declarations:
+            found.setdefault(node.file, []).append(node)
+        return found
 
     def files(self) -> list[Path]:
         return [Path(self.file), *(Path(found.include.name) for found in self.tree.unit.get_includes())]
 
     def preprocessed(self, kind: Kind) -> list[Node]:
         return [node for node in self.tree.root.children if node.kind == kind]
-
-    def macro_names(self) -> set[str]:
-        """Without the reserved names, some of which the glue relies on."""
-        return {name for node in self.preprocessed(Kind.MACRO_DEFINITION) if (name := node.spelling)[:2] != "__"}
 
     @cached_property
     def macro_uses(self) -> dict[tuple[str, int], Node]:

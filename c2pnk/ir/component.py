@@ -1,34 +1,51 @@
 """A whole component, as the front end hands it on."""
 
-from collections.abc import Callable, Hashable
 from pathlib import Path
 
 from c2pnk.base.diagnostics import Diagnostic
 from c2pnk.base.frozen import frozen
-from c2pnk.ir.residue import Inseparable, UnitText, flatten
-from c2pnk.ir.symbols import Definition, Function, Object, Symbol
+from c2pnk.ir.symbols import Definition, Function, Object
+from c2pnk.ir.types import Record
 from c2pnk.request.target import Target
+
+
+@frozen
+class Header:
+    """One that the glue can include, as it defines nothing that must exist once."""
+
+    spelling: str  # with its brackets or quotes; in quotes, it is only found from the source's directory
+    files: frozenset[str]  # itself, and all that it includes
+
+
+@frozen
+class File:
+    """One source, and what the glue must know of its surroundings."""
+
+    path: Path
+    arguments: tuple[str, ...]  # that it was parsed with
+    headers: tuple[Header, ...]
+    forced: frozenset[str]  # the files that its flags include
+    switches: tuple[str, ...]  # the macros by which flags or headers could give it another meaning
+    constants: dict[str, tuple[int, str]]  # those that the Pancake has copied: the value, and the defining file
+    macros: frozenset[str]
+    has_assembly: bool  # at file scope
 
 
 @frozen
 class Component:
     target: Target
     strict_alignment: bool  # a misaligned access may fault
+    char_is_signed: bool
     functions: tuple[Function, ...]  # in source order
     objects: tuple[Object, ...]  # globals and static locals
+    records: tuple[Record, ...]  # those whose layout the Pancake relies on
     definitions: dict[Function, Definition]  # of the functions that are reached and can be translated
     exports: tuple[Function, ...]
-    texts: tuple[UnitText, ...]
-    declared_locally: dict[Function | Object, str]
-    macro_names: frozenset[str]  # of every macro that any file or flag defines
-    meanings: dict[Symbol, Callable[[bool], Hashable]]  # from frontend/meaning.py, for the files after the first
+    sources: tuple[File, ...]
     flags: tuple[str, ...]  # for the glue
-    uses_counter: bool  # `__COUNTER__`
+    dialect: tuple[str, ...]  # what makes libclang read C as the real compiler does
+    c_names: frozenset[str]  # of every function and global that is declared
     lines: int
     files: tuple[Path, ...]  # every file that was read
+    system_files: frozenset[Path]
     diagnostics: tuple[Diagnostic, ...]
-
-    def inseparable(self) -> set[Symbol]:
-        """The definitions that the glue cannot take out of the text."""
-        pieces = (piece for text in self.texts for piece in flatten(text.pieces))
-        return {symbol for piece in pieces if isinstance(piece, Inseparable) for symbol in piece.symbols}

@@ -14,7 +14,8 @@ from c2pnk.base.frozen import frozen
 from c2pnk.ir.types import WORD, Int, Promise, Type
 
 if TYPE_CHECKING:
-    from c2pnk.ir.symbols import Function, Object, Wrapper
+    from c2pnk.ir.foreign import Wrapper
+    from c2pnk.ir.symbols import Function, Object
 
 
 class Target(NamedTuple):
@@ -41,6 +42,7 @@ class Access:
 class Const:
     value: int  # the word, read as signed
     name: str = field(default="", compare=False)
+    offset_of: Object | None = field(default=None, compare=False)  # if it is that object's place on the heap
 
 
 @dataclass(eq=False, slots=True)
@@ -51,6 +53,7 @@ class Var:
     type: Int = WORD
     temporary: bool = False  # made up by the translator, so free to disappear at any level
     is_global: bool = False
+    in_c: bool = False  # the C has it, under this name
 
 
 @frozen
@@ -183,7 +186,7 @@ class Bulk:
 
 @frozen
 class Routine:
-    """A call of a support routine that is written in Pancake."""
+    """A call of a function of rules/routines.pnk, before that has joined the program."""
 
     result: Var | None
     name: str

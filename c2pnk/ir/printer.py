@@ -1,5 +1,6 @@
 """The IR as text, for whoever works on a pass."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from c2pnk.ir import walk
@@ -19,26 +20,33 @@ from c2pnk.ir.nodes import (
     Foreign,
     Goto,
     If,
+    Invoke,
     Label,
     Load,
     Loop,
     Mark,
+    Note,
     Origin,
     Read,
     Routine,
     Stmt,
+    Store,
     Var,
     Wrap,
 )  # fmt: skip
-from c2pnk.ir.symbols import Program
+from c2pnk.ir.symbols import Function, Program
 
 
 class _Printer:
     def __init__(self) -> None:
-        self.numbers: dict[Var | Label, int] = {}
+        self.names: dict[Var | Label, str] = {}
+        self.counts: Counter[str] = Counter()
 
     def name(self, named: Var | Label) -> str:
-        return f"{named.name}.{self.numbers.setdefault(named, len(self.numbers))}"
+        if named not in self.names:
+            self.counts[named.name] += 1
+            self.names[named] = named.name + f".{self.counts[named.name]}" * (self.counts[named.name] > 1)
+        return self.names[named]
 
     def expression(self, expr: Expr) -> str:
         match expr:
@@ -68,8 +76,12 @@ class _Printer:
                 return f"{kind} {named.name}"
             case Bulk() | Routine():
                 return f"{kind} {stmt.name}"
-            case Read():
-                return f"{kind}{stmt.access.size * 8}"
+            case Read() | Store():
+                return f"{kind}{stmt.access.size * 8}{' volatile' * stmt.access.volatile}"
+            case Invoke(callee=Function(name=name)):
+                return f"{kind} {name}"
+            case Note():
+                return f"// {' '.join(stmt.text.split())}"
         return kind
 
     def lines(self, body: Body, indent: str) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The things that a program names: objects, functions and foreign-call wrappers."""
+"""The things that a program names: objects and functions."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 from c2pnk.base.diagnostics import Diagnostic, Location
 from c2pnk.base.frozen import frozen
 from c2pnk.ir.nodes import Body, Expr, Var
-from c2pnk.ir.types import WORD_BYTES, Code, Promise, Type
+from c2pnk.ir.types import VOID, WORD_BYTES, Code, Promise, Type
 
 
 @dataclass(eq=False)
@@ -30,12 +30,14 @@ class Object:
     unit: int = 0
     public: bool = False  # has external linkage
     defined: bool = True
-    in_header: bool = False  # defined by text that the glue includes as it is
+    in_header: bool = False
     must_be_in_c: str = ""  # the reason, if its declaration alone settles that
+    keeps_name: str = ""  # the reason why its symbol must stay, even if it is static
     pins: list[tuple[int, Location]] = field(default_factory=list, repr=False)
     marked_shared: Location | None = field(default=None, repr=False)
     promises: tuple[Promise, ...] = field(default=(), repr=False)
     mentions: list[Symbol] = field(default_factory=list, repr=False)
+    is_derived: bool = False  # holds a value worked out from others
     is_mailbox: bool = False  # carries the arguments and results of exports
 
     @property
@@ -67,35 +69,31 @@ class Function:
     public: bool = False
     defined: bool = False  # by the component, and not by a library's header
     in_header: bool = False
-    has_statics: bool = False
+    is_platform: bool = False  # a header of Microkit's or seL4's defines it, so it is foreign and yet has a text
+    is_inline_only: bool = False  # its external definition is another file's business
+    statics: list[Object] = field(default_factory=list, repr=False)
+    can_share_statics: bool = True  # with a copy in C
     takes_va_list: bool = False
-    address_taken: bool = False  # some C text names it without calling it
+    keeps_name: str = ""  # as for an object
     must_be_in_c: str = ""  # the reason, if its declaration alone settles that
     marked_ffi: Location | None = field(default=None, repr=False)
     marked_export: Location | None = field(default=None, repr=False)
     specs: list[str] = field(default_factory=list, repr=False)
     failure: Diagnostic | None = field(default=None, repr=False)
     mentions: list[Symbol] = field(default_factory=list, repr=False)
+    lends: set[Symbol] = field(default_factory=set, repr=False)  # what it mentions without calling
     parameter_names: tuple[str, ...] = field(default=(), repr=False)
-    header: str = field(default="", repr=False)  # its definition up to the body, in C
     is_entry: bool = False  # the stub through which C enters Pancake
     is_support: bool = False  # from rules/, not from the user
+    is_routine: bool = False  # written in Pancake
+    is_inline: bool = False  # in Pancake
     original: Function | None = field(default=None, repr=False)  # what it is a copy of, or the entry stub for
 
 
 Symbol: TypeAlias = Object | Function
 
-
-@frozen
-class Wrapper:
-    """A C function in the glue that Pancake calls. `code` may use the arrays of words `c2pnk_in` and `c2pnk_out`."""
-
-    name: str
-    code: tuple[str, ...]
-    kind: Literal["call", "fence", "assembly", "atomic", "check", "stop"]
-    unit: int | None = None  # the source file whose declarations it needs
-    callee: Function | None = None
-    results: int = 0  # how many words it writes
+BASE = Object("base", VOID, 0, kind="static")  # its address is `@base` itself
+OUTSIDE = Object("outside", VOID, 0, defined=False)  # stands for memory that is known not to be the heap
 
 
 @frozen
@@ -105,9 +103,19 @@ class Definition:
 
 
 @frozen
+class Phases:
+    """Which entry does what. Microkit calls `init` once start-up is over, and its handlers only after that."""
+
+    init: Function | None = None
+    events: tuple[Function, ...] = ()
+    needs_init: bool = False  # an event would use values that `init` works out
+
+
+@frozen
 class Program:
     functions: dict[Function, Definition]
     globals: tuple[tuple[Var, Object], ...] = ()  # Pancake globals, and the objects that they stand for
+    phases: Phases = field(default_factory=Phases)
 
     def statements(self) -> Body:
         return tuple(stmt for definition in self.functions.values() for stmt in definition.body)

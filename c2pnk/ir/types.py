@@ -49,6 +49,17 @@ WORD = Int(64, False)
 
 
 @frozen
+class Float:
+    """`float` or `double`. A word holds its bits."""
+
+    bits: int
+
+    @property
+    def size(self) -> int:
+        return self.bits // 8
+
+
+@frozen
 class Int128:
     """Lives in memory, like a struct of two words."""
 
@@ -96,7 +107,12 @@ class Record:
     spelling: str  # how C at file scope names it; empty if it cannot
     is_union: bool
     size: int
+    align: int = 1
+    unit: int = 0
+    file: str = ""
     fields: list[Field] = field(default_factory=list, repr=False)
+    used: set[str] = field(default_factory=set, repr=False)  # the fields that the Pancake reaches
+    only_clang: bool = False  # gcc is known to lay such a struct out differently
 
 
 @frozen
@@ -123,12 +139,12 @@ class Opaque:
     size: int
 
 
-Type: TypeAlias = Int | Int128 | Pointer | Array | Record | Void | Code | Opaque
+Type: TypeAlias = Int | Float | Int128 | Pointer | Array | Record | Void | Code | Opaque
 VOID = Void()
 
 
 def is_scalar(type_: Type) -> bool:
-    return isinstance(type_, Int | Pointer)
+    return isinstance(type_, Int | Pointer | Float)
 
 
 def is_aggregate(type_: Type) -> bool:
@@ -136,7 +152,7 @@ def is_aggregate(type_: Type) -> bool:
 
 
 def as_int(type_: Type) -> Int:
-    return type_ if isinstance(type_, Int) else WORD
+    return type_ if isinstance(type_, Int) else Int(type_.bits, False) if isinstance(type_, Float) else WORD
 
 
 def words(size: int) -> int:

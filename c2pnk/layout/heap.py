@@ -31,6 +31,7 @@ class Placed:
 @frozen
 class HeapMap:
     placed: dict[Symbol, Placed]  # in order of offset
+    homes: Homes
     buffer: Object  # for foreign calls
     in_c: tuple[Object, ...]  # those that Pancake needs
     tags: dict[Function, int]
@@ -63,6 +64,7 @@ def lay_out(program: Program, homes: Homes) -> HeapMap:
     tagged = [s for s in needed if isinstance(s, Function) and not homes.has_c_address(s)]
     return HeapMap(
         {entry.symbol: entry for entry in sorted(placed, key=lambda entry: entry.offset)},
+        homes,
         buffer,
         tuple(item for item in objects if homes.in_c(item)),
         {function: _FIRST_TAG + index for index, function in enumerate(tagged)},

@@ -11,9 +11,9 @@ from c2pnk.layout.heap import RESERVED_BYTES, HeapMap
 
 def check(component: Component) -> Iterator[Diagnostic]:
     pinned = [item for item in component.objects if item.pins]
-    fixed_text = component.inseparable()
+
     for item in pinned:
-        yield from _conflicts(item, item in fixed_text)
+        yield from _conflicts(item)
         yield from _place(item)
     for first, second in overlaps(pinned):
         text = f"'{second.name}' ({_bytes(second)}) overlaps '{first.name}' ({_bytes(first)})"
@@ -47,7 +47,7 @@ def _bytes(item: Object) -> str:
     return f"bytes {item.pin} to {(item.pin or 0) + item.size - 1}"
 
 
-def _conflicts(item: Object, has_fixed_text: bool) -> Iterator[Diagnostic]:
+def _conflicts(item: Object) -> Iterator[Diagnostic]:
     offset, where = item.pins[0]
 
     def conflict(text: str, location: Location | None, remedy: str) -> Diagnostic:
@@ -63,9 +63,6 @@ def _conflicts(item: Object, has_fixed_text: bool) -> Iterator[Diagnostic]:
         yield conflict("is marked both PNK_HEAP and PNK_SHARED", item.marked_shared, "remove one")
     if item.must_be_in_c:
         yield conflict(f"is marked PNK_HEAP, but must stay in C: {item.must_be_in_c}", where, "remove PNK_HEAP")
-    elif has_fixed_text or item.in_header:
-        text = "is marked PNK_HEAP, but the glue cannot take its definition out"
-        yield conflict(text, where, "define it by itself, in a source file and without a macro")
 
 
 def _place(item: Object) -> Iterator[Diagnostic]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from c2pnk.base.text import printable
 from c2pnk.pancake import tree
@@ -11,16 +12,34 @@ _LOGIC = {"||": 1, "&&": 2, "==": 3, "!=": 3, **dict.fromkeys(("<", "<=", ">", "
 _ARITHMETIC = {"+": 1, "-": 1, "*": 2}
 
 
+class Placed(str):
+    """The first line of a node that has a location."""
+
+    node: tree.Node
+
+
 def show(declarations: Iterable[tree.Declaration]) -> str:
+    return "\n".join(lines(declarations)) + "\n"
+
+
+def _placed(node: tree.Node, text: Iterator[str]) -> Iterator[str]:
+    for line in islice(text, 1 if node.location else 0):
+        placed = Placed(line)
+        placed.node = node
+        yield placed
+    yield from text
+
+
+def lines(declarations: Iterable[tree.Declaration]) -> list[str]:
     lines: list[str] = []
     previous: tree.Declaration | None = None
     for item in declarations:
         together = isinstance(previous, tree.Comment) or (type(previous) is type(item) is not tree.Function)
         if previous is not None and not together:
             lines.append("")
-        lines += _declaration(item)
+        lines += _placed(item, _declaration(item))
         previous = item
-    return "\n".join(lines) + "\n"
+    return lines
 
 
 def _declaration(item: tree.Declaration) -> Iterator[str]:
@@ -61,7 +80,7 @@ def _shape(shape: tree.Shape) -> str:
 
 def _block(body: Iterable[tree.Stmt], indent: str) -> Iterator[str]:
     for stmt in body:
-        yield from _statement(stmt, indent)
+        yield from _placed(stmt, _statement(stmt, indent))
 
 
 def _statement(stmt: tree.Stmt, indent: str) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """What a translation is asked to do, and what it gives back."""
 
 import json
+from collections.abc import Callable
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,11 @@ class Source:
     path: Path
     flags: tuple[str, ...] = ()
     directory: Path = Path()
+    compiler: tuple[str, ...] = ()  # that builds it, if that is known; it is read with that one's macros and layouts
+
+
+def _silent(_step: str) -> None:
+    pass
 
 
 @frozen
@@ -33,21 +40,24 @@ class Request:
     keep_in_c: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
     exports: tuple[str, ...] = ()  # as PNK_EXPORT, by name
+    callbacks: tuple[str, ...] = ()  # functions that other C may call at any time, even during a foreign call
     shared: tuple[str, ...] = ()  # as PNK_SHARED, by name
     stack_size: int | None = None  # bytes; needed only for recursion
     check_promises: bool = False  # stop at run time when PNK_FROZEN or PNK_POW2 is broken
     guard_names: bool = True  # make a link fail if it needs a name that moved; off for a caller that has seen the link
 
+    systems: tuple[Path, ...] = ()  # Microkit system descriptions, for the symbols that they set
+    print_after: tuple[str, ...] = ()  # the passes after which to print the IR
+    time_passes: bool = False
+    progress: Callable[[str], None] = field(default=_silent, compare=False)  # told of each pass, and "" as it ends
+
     def inputs(self) -> tuple[Path, ...]:
-        return (*(source.directory / source.path for source in self.sources), *self.annotations)
+        return (*(source.directory / source.path for source in self.sources), *self.annotations, *self.systems)
 
 
 @frozen
 class Translation:
-    """The four outputs, and what is needed to build them.
-
-    The glue includes the layout header by its file name, so the two are written side by side.
-    """
+    """The four outputs, and what is needed to build them."""
 
     name: str
     target: Target

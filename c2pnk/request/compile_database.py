@@ -1,8 +1,10 @@
 """Reading a file's flags from compile_commands.json."""
 
 import json
+import os
 import re
 import shlex
+import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -20,6 +22,11 @@ class _Entry:
     directory: Path
     command: tuple[str, ...]
 
+    def compiler(self) -> tuple[str, ...]:
+        """Unless CC names another, and only if this machine has it."""
+        named = [word for word in self.command[:3] if COMPILER.fullmatch(Path(word).name) and shutil.which(word)]
+        return () if os.environ.get("CC") else tuple(named[-1:])
+
     def flags(self) -> tuple[str, ...]:
         return tuple(plain(flags_of(self.command, self.file, self.directory), self.directory))
 
@@ -32,7 +39,7 @@ def sources_from(
         database /= "compile_commands.json"
     entries, extra = list(_entries(database)), plain(extra_flags, Path.cwd())
     chosen = [_choose(file, entries, wanted, Location(str(database))) for file in files]
-    return tuple(Source(entry.file, (*entry.flags(), *extra), entry.directory) for entry in chosen)
+    return tuple(Source(entry.file, (*entry.flags(), *extra), entry.directory, entry.compiler()) for entry in chosen)
 
 
 def _entries(database: Path) -> Iterator[_Entry]:

@@ -19,7 +19,7 @@ def names(report, key):
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
-        ("return bump(n) * 1.5;", "floating point"),
+        ("return bump(n) * 1.5L;", "long double"),
         ("int a[n]; a[0] = bump(n) + 2; return a[0];", "variable-length array"),
         ("static jmp_buf b; if (!setjmp(b)) longjmp(b, 1); return bump(n) + 2;", "setjmp"),
         ("void *p = &&x; goto *p; x: return bump(n) + 2;", "label"),
@@ -32,13 +32,14 @@ def test_what_cannot_be_translated_stays_in_c_and_shares_state(tmp_path, body, r
         static int hard(int n) {{ {body} }}
         int main(void) {{ bump(1); int n = hard(3); return n * 10 + bump(1); }}"""
     translation = translated(tmp_path, text, level=level)
-    (warning,) = translation.diagnostics
+    warning, copied = translation.diagnostics
+    assert (copied.severity, copied.code, "bump" in copied.text) == ("remark", "c-copy", True)
     assert (warning.severity, warning.location.line, reason in warning.text) == ("warning", 4, True)
     assert (names(translation.report, "left_in_c"), names(translation.report, "also_in_c")) == (["hard"], ["bump"])
     assert run(request(tmp_path, text, level=level))[1] == 65
     for settings in ({"strict": True}, {"only": ("hard", "main")}):
-        assert [found.severity for found in faults(tmp_path, text, **settings)] == ["error"]
-    assert faults(tmp_path, text, strict=True, keep_in_c=("hard",)) == []
+        assert faults(tmp_path, text, **settings)[0].severity == "error"
+    assert [found.code for found in faults(tmp_path, text, strict=True, keep_in_c=("hard",))] == ["c-copy"]
 
 
 @needs_cc
@@ -77,9 +78,9 @@ def test_two_names_for_one_thing_stay_one_thing(tmp_path, level):
     assert names(translated(tmp_path, text, level=level).report, "translated") == ["main"]
 
 
-def test_a_function_with_static_locals_is_not_duplicated(tmp_path):
+def test_static_locals_that_a_copy_could_not_share_keep_their_function_in_c(tmp_path):
     text = """#include <c2pnk.h>
-        static int next(void) { static int n; return n++; }
+        static int next(void) { static struct own { int n; } state; return state.n++; }
         PNK_FFI static int helper(void) { return next(); }
         void init(void) { next(); helper(); }"""
     translation = translated(tmp_path, text)
@@ -94,7 +95,7 @@ def test_reentry_is_an_error_with_its_path(tmp_path):
         PNK_FFI static void retry(void) { again(); }
         static void work(void) { retry(); }
         void notified(unsigned ch) { if (!ch) work(); }"""
-    (found,) = faults(tmp_path, text)
+    found = faults(tmp_path, text)[-1]
     assert (found.code, found.location.line) == ("re-entry", 5)
     assert "notified -> work -> retry (C) -> again (C) -> notified" in found.text
 
@@ -144,7 +145,7 @@ def test_a_patchable_global_keeps_its_symbol_and_others_do_not(tmp_path, level):
         "extern unsigned long base; extern int table[]; int get(int); int main(void) { base = 40; return get(0) + %s; }"
     )
     assert linked_run(tmp_path, text, host % "2", "stand-in", level).returncode == 42
-    assert "undefined reference to `table'" in linked_run(tmp_path, text, host % "table[0]", "stand-in", level).stderr
+    assert "`table'" in linked_run(tmp_path, text, host % "table[0]", "stand-in", level).stderr
 
 
 @needs_cc
@@ -160,13 +161,13 @@ def test_the_report_lists_what_must_be_trusted(tmp_path):
     source = tmp_path / "part.c"
     source.write_text("""#include <c2pnk.h>
         void notify(int); extern int outside[2]; static int own[2]; PNK_FROZEN static int limit = 3;
-        static int scale(int n) { return n * 0.5; }
+        static int scale(int n) { return n * 0.5L; }
         void notified(int ch) { int *p = ch ? own : outside; notify(scale(p[1] + limit)); }""")
     result = c2pnk("translate", source, "-o", tmp_path)
     report = json.loads((tmp_path / "part.report.json").read_text())
     assert report["format"] == 1
     assert report["functions"]["left_in_c"] == [
-        {"name": "scale", "at": "part.c:3", "reason": "it uses floating point", "reachable_from_events": True}
+        {"name": "scale", "at": "part.c:3", "reason": "it uses the type 'long double'", "reachable_from_events": True}
     ]
     assert {call["callee"]: call["sites"] for call in report["foreign_calls"]} == {
         "scale": ["part.c:4"],

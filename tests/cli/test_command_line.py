@@ -18,7 +18,7 @@ from c2pnk.base import files
 from c2pnk.cli.main import COMMANDS, cli
 
 WARNED = "fun f(1 p) { var p = 1; st 8, p; return 0; }\n"  # pancake-shadow, then pancake-address
-FLOATS = "double half(double x) { return x / 2; }\nint twice(int x) { return x + x; }\n"
+FLOATS = "long double half(long double x) { return x / 2; }\nint twice(int x) { return x + x; }\n"
 
 
 @pytest.fixture(autouse=True)

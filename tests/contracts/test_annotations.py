@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import needs_program, needs_sddf
-from translating import LEVELS, faults, function, request, run, translated
+from translating import LEVELS, faults, function, link, request, run, translated
 
 from c2pnk.base import resources
 from c2pnk.integrate.corpus.components import upstream_components
@@ -185,3 +185,27 @@ def test_specifications_survive_inlining(tmp_path, level):
 def test_promises_can_be_turned_off_in_a_file_too(tmp_path):
     translation = translated(tmp_path, RING, flags=["-DC2PNK_NO_PROMISES"], **annotated(tmp_path, TOML.encode()))
     assert (translation.report["promises"], "#define RING 96" in translation.pancake) == ([], True)
+
+
+@pytest.mark.parametrize("write", ["handle(wait());", "limit = wait();"])
+def test_an_event_loop_of_ones_own_is_after_init_too(tmp_path, write):
+    text = f"""#include <c2pnk.h>
+        PNK_FROZEN static unsigned limit; unsigned wait(void);
+        static void init(void) {{ limit = 8; }} static void handle(unsigned n) {{ limit = n; }}
+        int main(void) {{ limit = 1; init(); for (;;) {{ {write} }} }}"""
+    assert [found.code for found in faults(tmp_path, text)] == ["broken-promise"]
+    assert faults(tmp_path, text.replace(write, "wait();")) == []
+
+
+@needs_program("cc")
+def test_an_event_before_init_stops_if_it_would_use_what_init_works_out(tmp_path):
+    text = """#include <c2pnk.h>
+        PNK_FROZEN unsigned long limit = 1; void show(unsigned long);
+        void init(void) {} void notified(unsigned n) { show(limit * 3 + 1); }"""
+    other = """#include <stdio.h>
+        extern unsigned long limit; void init(void), notified(unsigned); void show(unsigned long n) {
+        printf("%lu", n); }
+        int main(int argc, char **argv) { limit = 5; if (argc > 1) init(); notified(0); }"""
+    assert link(tmp_path, text, other, level=2).returncode == 0
+    assert subprocess.check_output([tmp_path / "a.out", "init"], text=True) == "16"
+    assert "before init" in subprocess.run([tmp_path / "a.out"], capture_output=True, text=True, check=False).stderr

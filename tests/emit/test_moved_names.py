@@ -26,8 +26,9 @@ def status(directory):
 
 @pytest.mark.parametrize("linker", LINKERS)
 @pytest.mark.parametrize("use", USES)
-def test_a_use_from_another_file_fails_to_link(tmp_path, use, linker):
-    result = link(tmp_path, COMPONENT, USES[use], linker, flags=["-ffreestanding"])
+@pytest.mark.parametrize("flag", ["-ffreestanding", "-fhosted"])
+def test_a_use_from_another_file_fails_to_link(tmp_path, use, linker, flag):
+    result = link(tmp_path, COMPONENT, USES[use], linker, flags=[flag])
     assert result.returncode
     assert use.partition(",")[0] in result.stderr
 

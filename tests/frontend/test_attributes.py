@@ -42,13 +42,12 @@ def test_a_function_that_a_pragma_renames_is_still_one_function(tmp_path):
     assert run(request(tmp_path, text))[1] == 2
 
 
-def test_a_counter_is_warned_of_only_where_c_remains(tmp_path):
-    text = "#define ID __COUNTER__\nint f(void) { return ID; } int g(void) { return ID; }"
-    assert not faults(tmp_path, text)
-    assert [found.code for found in faults(tmp_path, text, keep_in_c=("g",))] == ["counter"]
-    assert [found.code for found in faults(tmp_path, text + "volatile int n = ID; int h(void) { return n; }")] == [
-        "counter"
-    ]
+@needs_program("cc")
+def test_a_counter_keeps_its_values_in_the_c_that_remains(tmp_path):
+    text = """#define ID __COUNTER__
+        int f(void) { return ID; } int g(void) { return ID; } volatile int n = ID;
+        int main(void) { return f() + g() * 10 + n * 100; }"""
+    assert run(request(tmp_path, text, keep_in_c=("g",)))[1] == 210
 
 
 @needs_program("cc")

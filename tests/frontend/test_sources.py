@@ -11,7 +11,7 @@ from c2pnk.base import limits
 CLEAN = """#include <stdio.h>
 /* Counts. */
 static int count;
-static int half(int n) { return n * 0.5; }
+static int half(int n) { return n * 0.5L; }
 // Adds one.
 int main(void)
 {
@@ -36,7 +36,8 @@ def test_comments_in_any_encoding_and_an_odd_path(tmp_path, encoding):
     result = c2pnk("translate", directory / "unit.c", "-o", directory / "out put")
     outputs = {path.name: path.read_text(errors="replace") for path in (directory / "out put").iterdir()}
     assert result.returncode == 0
-    assert re.sub("//.*", "", outputs["unit.pnk"]) == re.sub("//.*", "", translated(tmp_path, CLEAN).pancake)
+    code = re.sub(r"//.*|/\* c2pnk checksum.*\n", "", outputs["unit.pnk"])
+    assert code == re.sub("//.*", "", translated(tmp_path, CLEAN).pancake)
     assert not any(str(tmp_path) in text for text in outputs.values())
 
 
@@ -72,7 +73,10 @@ def test_output_is_the_same_on_every_run(tmp_path):
     [
         ("int f(void) { return x; }", "bad.c:1:22: error: use of undeclared identifier 'x' [c-error]"),
         ('#include "gone.h"', "bad.c:1:10: error: 'gone.h' file not found [missing-header]"),
-        ("int f(int n) { return n * 0.5; }", "bad.c:1:23: error: 'f' cannot be translated: it uses floating point"),
+        (
+            "int f(int n) { return n * 0.5L; }",
+            "bad.c:1:23: error: 'f' cannot be translated: it uses the type 'long double'",
+        ),
         (None, "[missing-file]"),
     ],
 )

@@ -108,7 +108,7 @@ def test_level_and_annotations_apply_to_the_components_named(project):
 
 
 def test_a_failed_translation_fails_the_build_even_if_the_command_ignores_it(tmp_path):
-    write(tmp_path, {"a.c": "volatile double d = 2; int main(void) { return d * d; }"})
+    write(tmp_path, {"a.c": "volatile long double d = 2; int main(void) { return d * d; }"})
     result = build(tmp_path, "--strict", "--translate", "a.c", "--", "sh", "-c", "cc a.c -o a; true", status=1)
     assert "a.c:1:" in result.stderr
     assert not (tmp_path / "a").exists()
@@ -161,7 +161,7 @@ def test_a_function_that_a_library_calls_back_stays_in_c(tmp_path, linker):
 
 
 def test_warnings_from_the_links_are_data_and_obey_the_warning_options(tmp_path):
-    write(tmp_path, {"a.c": "volatile double d; int f(void) { return d * d; } int main(void) { return f(); }"})
+    write(tmp_path, {"a.c": "volatile long double d; int f(void) { return d * d; } int main(void) { return f(); }"})
     command = ("--translate", "a.c", "--", "cc", "a.c")
     found = json.loads(build(tmp_path, "--format", "json", *command).stdout)["diagnostics"]
     (warning,) = [diagnostic for diagnostic in found if diagnostic["severity"] == "warning"]
@@ -275,7 +275,7 @@ def test_the_manuals_launchers_last(project, kind, configure, command, program):
 
 
 def test_a_launchers_fatal_warning_leaves_no_program(tmp_path):
-    write(tmp_path, {"a.c": "volatile double d; int f(void) { return d * d; } int main(void) { return f(); }"})
+    write(tmp_path, {"a.c": "volatile long double d; int f(void) { return d * d; } int main(void) { return f(); }"})
     build(tmp_path, "--launcher", "-Werror", "--translate", "a.c", "--", "cc", "a.c", status=1)
     assert not (tmp_path / "a.out").exists()
 

@@ -45,7 +45,7 @@ def test_each_failure_has_its_row_and_the_status_is_1(tmp_path):
     (components / "copy.c").write_text("int n; void init(void) {} void notified(unsigned c) { n += c; }")
     (components / "virt_rx.c").write_text("void init(void) { nonsense }")
     (components / "virt_tx.c").write_text(
-        "int n; static int scale(int c) { return c * 1.5; }\n"
+        "int n; static int scale(int c) { return c * 1.5L; }\n"
         "void init(void) {} void notified(unsigned c) { n = scale(c); }"
     )
     arguments = ("corpus", "--sddf", tmp_path, "--only", "network/*")

@@ -34,7 +34,7 @@ def test_a_run_tells_its_verdicts_apart_and_resumes(tmp_path):
     programs.mkdir()
     (programs / "fine.c").write_text("int main(void) { /* no double */ return 3; }")
     (programs / "endless.c").write_text("int main(void) { for (;;); }")
-    (programs / "floats.c").write_text("volatile double d = 1.5; int main(void) { return d * 2; }")
+    (programs / "floats.c").write_text("volatile long double d = 1.5; int main(void) { return d * 2; }")
     (programs / "differs.c").write_text("int main(void) {\n#ifdef __C2PNK__\nreturn 1;\n#endif\nreturn 0; }")
     arguments = ("directory_run", programs, "--backend", "stand-in", "-o", tmp_path / "out")
 

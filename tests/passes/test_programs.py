@@ -54,7 +54,7 @@ def test_files_with_clashing_static_names(tmp_path, level):
     second = """#include <stdio.h>
         struct state { long pad, a; }; static struct state state = {0, 10}; enum { STEP = 5 };
         static int step(void) { return state.a += STEP; }
-        static double half(void) { return step() / 2.0; }
+        static long double half(void) { return step() / 2.0L; }
         static int rounded(void) { return half(); }
         int other(void) { step(); return rounded(); }"""
     assert run(request(tmp_path, first, second, level=level))[:2] == ("3 10\n", 0)

@@ -120,12 +120,12 @@ def test_cakes_error_is_traced_to_the_c(message):
     assert "fun triple" in found.text
 
 
-def test_the_c_compilers_error_is_traced_to_the_c():
+def test_the_c_compilers_error_shows_the_line_of_the_glue():
     Path("program.c").write_text(PROGRAM.replace("x * 3;", "x * FACTOR;"))
     translated = translate(Request((Source(Path("program.c"), ("-DFACTOR=3",)),), "program", keep_in_c=("triple",)))
     flags = tuple(flag for flag in translated.glue_flags if "FACTOR" not in flag)
-    found = first_error(replace(translated, glue_flags=flags), StandIn())
-    assert (found.code, found.location.line) == ("c-compiler", 5)
+    with pytest.raises(InputError, match=r"(?s)FACTOR has changed.*program_glue.c, line \d+: C2PNK_WAS"):
+        run_translation(replace(translated, glue_flags=flags), StandIn())
 
 
 def test_an_undefined_step_is_traced_to_the_c():

@@ -22,7 +22,7 @@ class Boundary:
 
     @property
     def keep_in_c(self) -> tuple[str, ...]:
-        return tuple(name for name in (*self.overridden, *self.called_back) if name not in self.shared)
+        return tuple(name for name in self.overridden if name not in self.shared)
 
 
 def find(trial: TrialLink, our_files: Collection[str], defined: Mapping[str, Symbol]) -> Boundary:

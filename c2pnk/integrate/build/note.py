@@ -32,4 +32,4 @@ def read(content: bytes) -> Compiled | None:
         compiler, path, directory, *flags = json.loads(note if mark else "[]")
     except ValueError:
         return None
-    return Compiled(Source(Path(path), tuple(flags), Path(directory)), compiler)
+    return Compiled(Source(Path(path), tuple(flags), Path(directory), (compiler,)), compiler)

@@ -47,6 +47,10 @@ def link(journal: Journal, line: CommandLine, work: Path) -> int | None:
     sources = tuple(dict.fromkeys(found.compiled.source for found in ours.values()))
     request = plan.request(re.sub(r"\W", "_", program.stem, flags=re.ASCII), sources)
     request = replace(request, exports=needs.exports, shared=needs.shared, keep_in_c=needs.keep_in_c)
+    systems = tuple(
+        sorted({*Path.cwd().glob("*.system"), *(f for s in sources for f in s.path.parent.glob("*.system"))})
+    )
+    request = replace(request, callbacks=tuple(needs.called_back), systems=systems)
     translation = pipeline.translate(request)
     journal.report(translation.diagnostics)
     translated = work / f"{request.name}.pnk.o"
@@ -138,7 +142,7 @@ def _refuse_what_cannot_be_kept(line: CommandLine, defined: Mapping[str, symbols
 
 def _call_back_warnings(needs: boundary.Boundary, program: Path) -> Iterator[Diagnostic]:
     for name, caller in needs.called_back.items():
-        text = f"'{name}' stays in C: {caller} may call it while Pancake is waiting for a foreign call"
+        text = f"'{name}' keeps a copy in C: {caller} may call it while Pancake is waiting for a foreign call"
         yield Diagnostic("warning", "called-back", text, Location(str(program)), "translate that file's source too")
 
 

@@ -5,13 +5,17 @@ Where the inner loop would end, it does the outer loop's step and test itself, a
 
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Block, Body, Continue, Exit, Loop, Stmt
+from c2pnk.passes.lower import blocks
 
 _COPIED = 90
 
 
 def run(body: Body) -> Body:
+    if not walk.has_loop(body):
+        return body
     body = walk.expand(body, lambda stmt: (_with_failure_inside(stmt) if isinstance(stmt, Block) else stmt,))
-    return walk.expand(body, lambda stmt: (_merged(stmt) if isinstance(stmt, Loop) else stmt,))
+    body = walk.expand(body, lambda stmt: (_merged(stmt) if isinstance(stmt, Loop) else stmt,))
+    return blocks.unnest(blocks.tidy(body))
 
 
 def _with_failure_inside(block: Block) -> Stmt:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from c2pnk.analysis import costs
+from c2pnk.analysis.call_graph import CallGraph
 from c2pnk.analysis.effects import is_frozen
 from c2pnk.analysis.liveness import Liveness
 from c2pnk.ir import build, walk
@@ -20,15 +21,20 @@ from c2pnk.ir.nodes import (
     Target,
     Var,
 )
-from c2pnk.ir.symbols import Definition, Object
+from c2pnk.ir.symbols import Definition, Object, Program
 from c2pnk.ir.types import WORD, WORD_BYTES
 
 _ITERATIONS = 12  # what a loop is taken to run
 _LIKELY, _RARE = 0.8, 0.15  # how often a call under a test runs
 
 
-def run(definition: Definition, is_entry: bool) -> Body:
-    """A variable that waits through more calls than it has uses lives on the heap. Not for recursive functions."""
+def run(program: Program) -> Program:
+    recursive = CallGraph(program).recursive
+    return program.rewrite_each(lambda f, d: d.body if f in recursive else _function(d, f.is_entry))
+
+
+def _function(definition: Definition, is_entry: bool) -> Body:
+    """A variable that waits through more calls than it has uses lives on the heap."""
     live = Liveness(definition.body)
     gain: dict[Var, float] = defaultdict(float)
 
@@ -62,8 +68,10 @@ def park(definition: Definition, variables: list[Var]) -> Body:
         var: at for var, at in copies.items() if isinstance(at, Load) and is_frozen(at) and build.direct(at.address)
     }
     places = dict(frozen)
+    placed = [stmt for stmt in walk.statements(definition.body) if stmt.location]
     for var in (var for var in variables if var not in frozen):
-        cell = Object(var.name, WORD, WORD_BYTES)
+        first = next((stmt for stmt in placed if var in walk.results(stmt) or var in walk.used(stmt)), None)
+        cell = Object(var.name, WORD, WORD_BYTES, location=(first or placed[0]).location)
         places[var] = Load(Address(cell), Access(WORD_BYTES, targets=frozenset({Target(cell)})))
 
     def save(var: Var, value: Expr) -> Stmt:

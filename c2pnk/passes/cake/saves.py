@@ -5,7 +5,9 @@ the loop does not change is stored once, and the rest go in one store of a tuple
 """
 
 from c2pnk.analysis import costs
+from c2pnk.analysis.call_graph import CallGraph
 from c2pnk.analysis.liveness import Liveness
+from c2pnk.base.diagnostics import Location
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (
     Access,
@@ -23,13 +25,18 @@ from c2pnk.ir.nodes import (
     Target,
     Var,
 )
-from c2pnk.ir.symbols import Object
+from c2pnk.ir.symbols import Object, Program
 from c2pnk.ir.types import WORD, WORD_BYTES, Array
 
 _MOST = 10
 
 
-def round_calls(body: Body) -> Body:
+def run(program: Program) -> Program:
+    recursive = CallGraph(program).recursive
+    return program.rewrite_each(lambda f, d: d.body if f in recursive else _round_calls(d.body, f.location))
+
+
+def _round_calls(body: Body, around: Location) -> Body:
     live = Liveness(body)
     order = {var: None for stmt in walk.statements(body) for var in walk.results(stmt)}
 
@@ -53,8 +60,9 @@ def round_calls(body: Body) -> Body:
                     needed = live.all_after(one) - set(walk.results(one))
                     kept = [var for var in order if var in needed and not var.is_global][:_MOST]
                     known = {v: value for v in kept if isinstance(value := walk.last_value(v, done), Const)}
-                    moving = _places([var for var in kept if var in changed and var not in known])
-                    fixed.update(_places([var for var in kept if var not in changed and var not in fixed]))
+                    where = one.location or around
+                    moving = _places([var for var in kept if var in changed and var not in known], where)
+                    fixed.update(_places([var for var in kept if var not in changed and var not in fixed], where))
                     done += (
                         *_stores(moving),
                         one,
@@ -71,8 +79,9 @@ def round_calls(body: Body) -> Body:
     return outside(body)
 
 
-def _places(variables: list[Var]) -> dict[Var, Load]:
-    area = Object("saved", Array(WORD, len(variables)), len(variables) * WORD_BYTES)
+def _places(variables: list[Var], where: Location) -> dict[Var, Load]:
+    names = ", ".join(var.name for var in variables)
+    area = Object("saved", Array(WORD, len(variables)), len(variables) * WORD_BYTES, location=where, comment=names)
     offsets = {var: index * WORD_BYTES for index, var in enumerate(variables)}
     return {
         var: Load(build.add(Address(area), at), Access(WORD_BYTES, targets=frozenset({Target(area, at)})))

@@ -1,10 +1,10 @@
 """C's calls → calls of translated functions, foreign calls, and tests of function pointers."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Mapping, Sequence
 
 from c2pnk.base.diagnostics import Location
-from c2pnk.ir import build, walk, wrappers
+from c2pnk.ir import build, foreign, walk
+from c2pnk.ir.foreign import Wrapper
 from c2pnk.ir.nodes import (
     Access,
     Address,
@@ -21,7 +21,7 @@ from c2pnk.ir.nodes import (
     Store,
     Var,
 )  # fmt: skip
-from c2pnk.ir.symbols import Function, Object, Wrapper
+from c2pnk.ir.symbols import Function, Object
 from c2pnk.ir.types import (
     WORD,
     WORD_BYTES,
@@ -37,7 +37,7 @@ from c2pnk.ir.types import (
 )  # fmt: skip
 
 _WORD = Access(WORD_BYTES)
-_INVALID = wrappers.stop("invalid_call", "a call through an invalid function pointer")
+_INVALID = foreign.stop("invalid_call", "a call through an invalid function pointer")
 
 # For each call through a pointer, the translated functions that it may reach, and None if it may reach C.
 Callees = Mapping[Location, Sequence[Function | None]]
@@ -55,32 +55,27 @@ def is_nameless(type_: Type) -> bool:
     return isinstance(type_, Record) and not type_.spelling
 
 
-@dataclass
-class CallLowering:
-    is_translated: Callable[[Function], bool]
-    callees: Callees
-    pointers: list[tuple[Location, Var]] = field(default_factory=list)  # those that calls go through
-
-    def lower(self, function: Function, body: Body) -> Body:
-        return walk.expand(body, lambda stmt: self._invoke(function, stmt) if isinstance(stmt, Invoke) else (stmt,))
-
-    def _invoke(self, caller: Function, call: Invoke) -> Body:
+def lower(body: Body, translated: Container[Function], callees: Callees) -> Body:
+    def statement(call: Stmt) -> Body:
+        if not isinstance(call, Invoke):
+            return (call,)
         if isinstance(call.callee, Function):
-            if self.is_translated(call.callee):
-                return _direct(call, call.callee)
-            if call.callee.takes_va_list:
-                raise CannotCross(f"a va_list in a call of {call.callee.name}, which is C", call.location)
-            return _foreign(call, wrappers.for_call(call.callee, call.types, call.result_type))
-        pointer = Var("callee")
-        self.pointers.append((call.location, pointer))
-        callees = self.callees.get(call.location, ())
-        chain: Body = (Foreign((), _INVALID, (), call.location),)
-        if not all(callee and self.is_translated(callee) for callee in callees):
-            chain = _foreign(call, wrappers.for_pointer(call.types, call.result_type, call.fixed, caller.unit), pointer)
-        for callee in filter(None, reversed(callees)):
-            if self.is_translated(callee):
-                chain = (If(build.binary("==", pointer, CodeAddress(callee)), _direct(call, callee), chain),)
-        return (Assign(pointer, call.callee), *chain)
+            return direct(call, call.callee) if call.callee in translated else into_c(call, call.callee)
+        pointer, found = Var("callee"), callees.get(call.location, ())
+        chain = into_c(call, pointer) if None in found else (Foreign((), _INVALID, (), call.location),)
+        for callee in filter(None, reversed(found)):
+            chain = (If(build.binary("==", pointer, CodeAddress(callee)), direct(call, callee), chain, call.location),)
+        return (Assign(pointer, call.callee, call.location), *chain)
+
+    return walk.expand(body, statement)
+
+
+def into_c(call: Invoke, callee: Function | Expr) -> Body:
+    if isinstance(callee, Function):
+        if callee.takes_va_list:
+            raise CannotCross(f"a va_list in a call of {callee.name}, which is C", call.location)
+        return _foreign(call, foreign.call(callee, call.types, call.result_type))
+    return _foreign(call, foreign.call(None, call.types, call.result_type, call.fixed), callee)
 
 
 def _words(value: Expr, type_: Type) -> list[Expr]:
@@ -90,7 +85,7 @@ def _words(value: Expr, type_: Type) -> list[Expr]:
     return [Load(build.add(value, at), Access(WORD_BYTES, name=name_at(type_, at))) for at in offsets]
 
 
-def _direct(call: Invoke, callee: Function) -> Body:
+def direct(call: Invoke, callee: Function) -> Body:
     """The call may have been made without a prototype, so its types need not be the callee's."""
     signature, before = callee.type, []
     arguments = [call.into or build.ZERO] if is_aggregate(signature.result) else []
@@ -105,9 +100,13 @@ def _direct(call: Invoke, callee: Function) -> Body:
         before = [Store(build.add(Address(packed), i * WORD_BYTES), word, _WORD) for i, word in enumerate(words)]
         arguments.append(Address(packed))
     if call.result is None or build.fits(as_int(signature.result), call.result.type):
-        return (*before, Call(call.result, callee, tuple(arguments)))
+        return (*before, Call(call.result, callee, tuple(arguments), call.location))
     result = Var("result", temporary=True)
-    return (*before, Call(result, callee, tuple(arguments)), Assign(call.result, build.wrap(result, call.result.type)))
+    return (
+        *before,
+        Call(result, callee, tuple(arguments), call.location),
+        Assign(call.result, build.wrap(result, call.result.type)),
+    )
 
 
 def _is_va_list(type_: Type) -> bool:

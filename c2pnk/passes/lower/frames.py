@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 
 from c2pnk.analysis.call_graph import CallGraph
 from c2pnk.analysis.homes import Homes
-from c2pnk.ir import build, walk, wrappers
+from c2pnk.ir import build, foreign, walk
 from c2pnk.ir.nodes import Address, Assign, Body, Const, Expr, Foreign, If, Return, Stmt, Var
 from c2pnk.ir.symbols import Definition, Function, Object, Program, Symbol
 from c2pnk.ir.types import WORD, Array, align_up, words
 
-_OVERFLOW = wrappers.stop("frames_full", "stack overflow in a recursive function; raise --stack-size")
+_OVERFLOW = foreign.stop("frames_full", "stack overflow in a recursive function; raise --stack-size")
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Removes assignments whose value nothing needs."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from c2pnk.analysis.liveness import Liveness
@@ -8,7 +7,10 @@ from c2pnk.ir import walk
 from c2pnk.ir.nodes import Assign, Body, Call, Foreign, Routine, Stmt, Var
 
 
-def remove(body: Body, removable: Callable[[Var], bool]) -> Body:
+def remove(body: Body, keep_named: bool = False) -> Body:
+    def removable(var: Var) -> bool:
+        return var.temporary or not keep_named
+
     live = Liveness(body, removable)
 
     def statement(stmt: Stmt) -> Body:

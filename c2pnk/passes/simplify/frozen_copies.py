@@ -9,15 +9,15 @@ from dataclasses import replace
 from c2pnk.analysis import ranges
 from c2pnk.analysis.effects import is_frozen
 from c2pnk.analysis.homes import Homes
-from c2pnk.analysis.phases import init_stub
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Access, Address, Binary, Body, Const, Expr, Load, Return, Store, Target, Wrap
 from c2pnk.ir.symbols import Definition, Function, Object, Program
 from c2pnk.ir.types import WORD, WORD_BYTES
+from c2pnk.passes.simplify.settled import PROVED
 
 
 def make(program: Program, homes: Homes) -> Program:
-    init = init_stub(program)
+    init = program.phases.init
     copies: dict[Expr, Load] = {}
 
     def change(expr: Expr) -> Expr:
@@ -34,7 +34,12 @@ def make(program: Program, homes: Homes) -> Program:
         stores = [Store(to.address, walk.rewrite(thawed, value), to.access) for value, to in copies.items()]
         return walk.replace_jumps(definition.body, {Return(): (*stores, Return())} if function is init else {})
 
-    return program.rewrite(lambda body: walk.map_expressions(body, change)).rewrite_each(fill) if init else program
+    if init is None:
+        return program
+    program = program.rewrite(lambda body: walk.map_expressions(body, change)).rewrite_each(fill)
+    # What only a promise keeps still may have changed before a first event that comes without `init`.
+    promised = any(PROVED not in load.access.promises for value in copies for load in _loads(value) or ())
+    return replace(program, phases=replace(program.phases, needs_init=promised))
 
 
 def _loads(expr: Expr) -> list[Load] | None:
@@ -64,8 +69,8 @@ def _changes_nothing(expr: Wrap) -> bool:
 
 
 def _first_value(expr: Expr, homes: Homes) -> int | None:
-    """The value before `init`. What C memory holds then is not known, and is not needed: Microkit calls `init` first,
-    and only a promise that says so makes C memory frozen."""
+    """The value before `init`. What C memory holds then is not known, and is not needed: only a promise makes C memory
+    frozen, and an event that comes too early then stops."""
 
     def initial(part: Expr) -> Expr:
         if not isinstance(part, Load) or not (place := build.direct(part.address)):
@@ -79,7 +84,15 @@ def _first_value(expr: Expr, homes: Homes) -> int | None:
 def _cell(expr: Expr, first: int) -> Load:
     source = (_loads(expr) or [])[0].access
     name = f"{source.name}_{'copy' if isinstance(expr, Load) else 'derived'}"
-    cell = Object(name, WORD, WORD_BYTES, kind="static", initial=[(0, WORD_BYTES, Const(first))])
+    cell = Object(
+        name,
+        WORD,
+        WORD_BYTES,
+        kind="static",
+        location=source.location,
+        is_derived=True,
+        initial=[(0, WORD_BYTES, Const(first))],
+    )
     promises = tuple(promise for promise in source.promises if isinstance(expr, Load) or promise.kind == "frozen")
     holds = ranges.type_holding(ranges.of(expr, {}))
     access = Access(WORD_BYTES, name=source.name, promises=promises, targets=frozenset({Target(cell)}), holds=holds)

@@ -17,6 +17,8 @@ _MOST = 8  # values for one loop, to stay within the registers
 
 
 def run(body: Body, effects: Effects) -> Body:
+    if not walk.has_loop(body):
+        return body
     live = Liveness(body)
     loops = (stmt for stmt in walk.statements(body) if isinstance(stmt, Loop))
     carried = {loop.label: {var for var in walk.assigned(loop.body) if live.before(loop, var)} for loop in loops}

@@ -1,24 +1,24 @@
 """Inlining. A Pancake call costs over twenty instructions, so nearly every call that is not recursive goes."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 
 from c2pnk.analysis.call_graph import CallGraph, without_unused
-from c2pnk.analysis.phases import event_stubs
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Address, Assign, Block, Body, Call, Exit, Expr, Label, Note, Return, Stmt, Var
 from c2pnk.ir.symbols import Definition, Function, Object, Program
+from c2pnk.passes.lower import blocks, scalars
+from c2pnk.passes.simplify import fixed_values
 
 _TINY = 25  # no bigger than a call
 _COPIED = 400  # the largest function of which there may be several copies
 _LARGEST = 2500  # cake's compile time grows faster than a function's size
 
 
-def inline(program: Program, clean: Callable[[Definition], Body]) -> Program:
+def run(program: Program) -> Program:
     """Callees come first, and each is cleaned up before it is measured."""
     graph = CallGraph(program)
-    on_events = graph.reached_from(event_stubs(program))
+    on_events = graph.reached_from(program.phases.events)
     everywhere = Counter(callee for callees in graph.callees.values() for callee in callees)
     in_events = Counter(callee for function in on_events for callee in graph.callees[function])
     done: dict[Function, Definition] = {}
@@ -37,9 +37,9 @@ def inline(program: Program, clean: Callable[[Definition], Body]) -> Program:
             if not (added <= _TINY or affordable or (function.is_entry and calls[stmt.callee] == 1)):
                 return (stmt,)
             size += added
-            return _copy(done[stmt.callee], stmt)
+            return copy(done[stmt.callee], stmt)
 
-        return clean(replace(definition, body=walk.expand(definition.body, statement)))
+        return _clean(replace(definition, body=walk.expand(definition.body, statement)))
 
     for function in (function for group in graph.groups for function in group):
         done |= Program({function: program.functions[function]}).rewrite_each(into).functions
@@ -47,7 +47,17 @@ def inline(program: Program, clean: Callable[[Definition], Body]) -> Program:
     return without_unused(replace(program, functions={function: done[function] for function in program.functions}))
 
 
-def _copy(callee: Definition, call: Call) -> Body:
+def _clean(definition: Definition) -> Body:
+    body = walk.expand(definition.body, lambda stmt: () if isinstance(stmt, Note) and not stmt.is_spec else (stmt,))
+    body = blocks.tidy(body)
+    for _ in range(2):  # a struct that is split may have held the address of another
+        before, body = body, scalars.split_locals(fixed_values.substitute(replace(definition, body=body)))
+        if body is before:
+            break
+    return body
+
+
+def copy(callee: Definition, call: Call) -> Body:
     variables: dict[Var, Var] = {}
     objects: dict[Object, Object] = {}
     end = Label("return")
@@ -66,7 +76,9 @@ def _copy(callee: Definition, call: Call) -> Body:
         stmt = walk.map_results(walk.map_operands(stmt, walk.bottom_up(expression)), renamed)
         if not isinstance(stmt, Return):
             return (stmt,)
-        return (Assign(call.result, stmt.value), Exit(end)) if call.result and stmt.value else (Exit(end),)
+        return (
+            (Assign(call.result, stmt.value, stmt.location), Exit(end)) if call.result and stmt.value else (Exit(end),)
+        )
 
     passed = [
         Assign(renamed(parameter), value) for parameter, value in zip(callee.parameters, call.arguments, strict=True)

@@ -35,7 +35,12 @@ def loads(body: Body, homes: Homes) -> Body:
     return walk.expand(walk.extract(body, load), statement)
 
 
-def parts(body: Body) -> Body:
+def in_loops(body: Body, homes: Homes | None = None) -> Body:
+    """In a function with a loop, name the arithmetic and, given `homes`, the loads again."""
+    return _parts(loads(body, homes) if homes else body) if walk.has_loop(body) else body
+
+
+def _parts(body: Body) -> Body:
     """Give each piece of arithmetic a variable too, apart from a constant that is added last."""
 
     def part(expr: Expr, before: list[Stmt]) -> Expr:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from c2pnk.analysis.call_graph import CallGraph
 from c2pnk.analysis.homes import Homes
-from c2pnk.analysis.phases import init_stub, run_before_events
+from c2pnk.analysis.phases import run_before_events
 from c2pnk.analysis.strides import overlap
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import Location
@@ -14,11 +14,11 @@ from c2pnk.ir.nodes import Bulk, Expr, Load, Store, Target
 from c2pnk.ir.symbols import Object, Program
 from c2pnk.ir.types import Promise
 
-_PROVED = Promise("frozen", "", Location(""))
+PROVED = Promise("frozen", "", Location(""))
 
 
 def mark(program: Program, homes: Homes) -> Program:
-    init, early = init_stub(program), run_before_events(program)
+    init, early = program.phases.init, run_before_events(program)
     later = CallGraph(program).reached_from(f for f in program.functions if f.is_entry and f is not init)
     written: dict[Object | None, set[tuple[int, int, int]]] = defaultdict(set)
     for stmt in (stmt for function in later for stmt in walk.statements(program.functions[function].body)):
@@ -43,7 +43,7 @@ def mark(program: Program, homes: Homes) -> Program:
             and expr.access.targets
             and all(is_settled(t, expr.access.size) for t in expr.access.targets)
         ):
-            return Load(expr.address, replace(expr.access, promises=(*expr.access.promises, _PROVED)))
+            return Load(expr.address, replace(expr.access, promises=(*expr.access.promises, PROVED)))
         return expr
 
     return program.rewrite_each(

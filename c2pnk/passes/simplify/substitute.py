@@ -1,7 +1,5 @@
 """Forward substitution: a value that is used once is computed where it is used, or in the arm that uses it."""
 
-from collections.abc import Callable
-
 from c2pnk.analysis.effects import Effects
 from c2pnk.analysis.liveness import Liveness
 from c2pnk.ir import build, walk
@@ -11,8 +9,8 @@ _FARTHEST = 40  # statements
 _LARGEST = 60  # nodes of an expression
 
 
-def single_uses(body: Body, effects: Effects, removable: Callable[[Var], bool]) -> Body:
-    return _Substitution(Liveness(body, lambda _: False), effects, removable).body(body, ())
+def single_uses(body: Body, effects: Effects, keep_named: bool = False) -> Body:
+    return _Substitution(Liveness(body, lambda _: False), effects, keep_named).body(body, ())
 
 
 def _uses(stmt: Stmt, var: Var) -> int:
@@ -20,8 +18,8 @@ def _uses(stmt: Stmt, var: Var) -> int:
 
 
 class _Substitution:
-    def __init__(self, live: Liveness, effects: Effects, removable: Callable[[Var], bool]) -> None:
-        self.live, self.effects, self.removable = live, effects, removable
+    def __init__(self, live: Liveness, effects: Effects, keep_named: bool) -> None:
+        self.live, self.effects, self.keep_named = live, effects, keep_named
 
     def body(self, body: Body, sunk: Body) -> Body:
         """`sunk` comes from before the `if` that this is an arm of."""
@@ -43,7 +41,7 @@ class _Substitution:
         self, index: int, start: int, original: Body, current: list[Stmt], arms: dict[tuple[int, int], Body]
     ) -> bool:
         stmt, results = current[index], walk.results(current[index])
-        if len(results) != 1 or results[0].is_global or not self.removable(results[0]):
+        if len(results) != 1 or results[0].is_global or (self.keep_named and not results[0].temporary):
             return False
         var = results[0]
         if not isinstance(stmt, Assign):

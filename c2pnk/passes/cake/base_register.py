@@ -3,31 +3,34 @@
 from dataclasses import replace
 from functools import partial
 
-from c2pnk.emit.file_scope import FileScope
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Access, Address, Assign, Binary, Body, Const, Expr, Foreign, Load, Stmt, Store, Target, Var
-from c2pnk.ir.symbols import Definition, Object
-from c2pnk.ir.types import VOID, WORD_BYTES
+from c2pnk.ir.symbols import BASE, Definition, Object
+from c2pnk.ir.types import WORD_BYTES
+from c2pnk.layout.heap import HeapMap
 from c2pnk.passes.lower.memory import is_plain_32
 
-BASE = Object("base", VOID, 0, kind="static")  # its address is `@base` itself
 _REACH = 2048  # of an instruction's own offset, with room for a field's
 _SLOT = Access(WORD_BYTES, targets=frozenset({Target(BASE)}))
 
 
-def use(definition: Definition, scope: FileScope) -> Body:
-    return _stretches(_offsets_last(definition, scope), scope, None)
+def use(definition: Definition, layout: HeapMap) -> Body:
+    return _stretches(_offsets_last(definition, layout), layout, None)
 
 
-def _offsets_last(definition: Definition, scope: FileScope) -> Body:
+def _offset(item: Object, layout: HeapMap) -> Const:
+    return Const(layout.placed[item].offset, item.name, item)
+
+
+def _offsets_last(definition: Definition, layout: HeapMap) -> Body:
     """A pointer into an array leaves out the array's own offset, which each access through it adds for nothing."""
     pointers: dict[Var, Expr] = {}
     values: dict[Var, Expr] = {}
     for var, given in walk.values_given(definition).items():
         match given:
-            case [Binary("+", Address(item), index)] if not var.is_global and not scope.homes.in_c(item):
-                if (offset := scope.heap.placed[item].offset) < _REACH:
-                    pointers[var] = Binary("+", var, Const(offset, scope.offsets[item]))
+            case [Binary("+", Address(item), index)] if not var.is_global and not layout.homes.in_c(item):
+                if layout.placed[item].offset < _REACH:
+                    pointers[var] = Binary("+", var, _offset(item, layout))
                     values[var] = Binary("+", Address(BASE), index)
 
     def define(stmt: Stmt) -> Body:
@@ -37,7 +40,7 @@ def _offsets_last(definition: Definition, scope: FileScope) -> Body:
     return walk.map_expressions(walk.expand(body, define), walk.substitute(pointers)) if pointers else body
 
 
-def _stretches(body: Body, scope: FileScope, heap: Var | None) -> Body:
+def _stretches(body: Body, layout: HeapMap, heap: Var | None) -> Body:
     """A variable that lived across a call or a loop would cost more than it saves, so each stretch has its own."""
     done: list[Stmt] = []
 
@@ -45,24 +48,24 @@ def _stretches(body: Body, scope: FileScope, heap: Var | None) -> Body:
         nonlocal heap
         match expr:
             # cake adds `@base` to an index in one instruction as it is.
-            case Binary("+", Address(item), index) if not scope.homes.in_c(item) and build.value_of(index) is None:
+            case Binary("+", Address(item), index) if not layout.homes.in_c(item) and build.value_of(index) is None:
                 return Binary("+", expr.left, change(index))
         if not isinstance(expr, Address) or expr.object is BASE:
             return walk.map_children(expr, change)
         if heap is None:
             heap = Var("heap")
             done.append(Assign(heap, Address(BASE)))
-        place = scope.heap.placed[expr.object]
-        address = Binary("+", heap, Const(place.offset, scope.offsets[expr.object]))
+        place = layout.placed[expr.object]
+        address = Binary("+", heap, _offset(expr.object, layout))
         return Load(address, _SLOT) if place.kind == "address" else address
 
     for stmt in body:
-        no_locals = isinstance(stmt, Store) and scope.homes.space(stmt.access.targets) == "heap" and is_plain_32(stmt)
+        no_locals = isinstance(stmt, Store) and layout.homes.space(stmt.access.targets) == "heap" and is_plain_32(stmt)
         loops = walk.has_loop((stmt,))
         stmt = stmt if no_locals or loops else walk.map_operands(stmt, change)
         if isinstance(stmt, Foreign) and stmt.arguments:
-            stmt = replace(stmt, buffer=change(Address(scope.heap.buffer)))
-        done.append(walk.map_bodies(stmt, partial(_stretches, scope=scope, heap=None if loops else heap)))
+            stmt = replace(stmt, buffer=change(Address(layout.buffer)))
+        done.append(walk.map_bodies(stmt, partial(_stretches, layout=layout, heap=None if loops else heap)))
         heap = None if loops or _may_call(stmt) else heap
     return tuple(done)
 

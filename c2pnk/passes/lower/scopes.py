@@ -4,10 +4,11 @@ Afterwards a variable's first assignment, in the order of the text, can serve as
 """
 
 from collections import defaultdict
+from itertools import count
 
 from c2pnk.analysis.liveness import Liveness
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Assign, Body, If, Loop, Note, Stmt, Var
+from c2pnk.ir.nodes import Assign, Body, Loop, Note, Stmt, Var
 from c2pnk.ir.symbols import Definition
 
 # The way to a statement: its index in a body, after the index and arm of each statement around it.
@@ -57,10 +58,10 @@ def _insert(body: Body, outer: Path, wanted: dict[Path, list[Var]]) -> Body:
         while at and isinstance(note := done[at - 1], Note) and note.is_spec:
             at -= 1
         done[at:at] = [Assign(var, build.ZERO) for var in wanted.get((*outer, index), ())]
-        arms = [_insert(nested, (*outer, index, arm), wanted) for arm, nested in enumerate(walk.bodies(stmt))]
-        done.append(
-            If(stmt.condition, arms[0], arms[1], stmt.location)
-            if isinstance(stmt, If)
-            else walk.map_bodies(stmt, lambda _: arms[0])
-        )
+        done.append(_with_bodies(stmt, (*outer, index), wanted))
     return tuple(done)
+
+
+def _with_bodies(stmt: Stmt, path: Path, wanted: dict[Path, list[Var]]) -> Stmt:
+    arms = count()
+    return walk.map_bodies(stmt, lambda nested: _insert(nested, (*path, next(arms)), wanted))
