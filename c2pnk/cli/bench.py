@@ -13,7 +13,7 @@ from c2pnk.base.ownership import sealed
 from c2pnk.cli import output, saving
 from c2pnk.cli.backend_options import cake_option
 from c2pnk.cli.microkit_options import sdk_option
-from c2pnk.cli.options import PATH, DashesCommand, reads_c
+from c2pnk.cli.options import PATH, DashesCommand, by_component, components_pancake_option, reads_c
 from c2pnk.cli.tables import table
 from c2pnk.compare.scenario.file import load_scenario
 from c2pnk.measure import bench
@@ -21,6 +21,7 @@ from c2pnk.measure.aarch64 import KINDS
 from c2pnk.measure.bench_table import Row, as_row, chart, totals
 from c2pnk.measure.profile import Profile, profile_of
 from c2pnk.request import Request, target
+from c2pnk.request.edited import with_pancake
 from c2pnk.toolchain import microkit
 from c2pnk.toolchain.backend import Cake, choose_backend
 
@@ -41,13 +42,15 @@ _NO_SDK = Diagnostic(
 @click.option("--profile", is_flag=True, help="List every instruction that ran, with its count per packet.")
 @click.option("--keep", type=PATH, metavar="DIR", help="Leave the Pancake, the glue and both images in DIR.")
 @click.option("--svg", type=click.Path(dir_okay=False, path_type=Path), help="Write a chart to this file.")
+@components_pancake_option
 @sdk_option
 @cake_option
 @saving.force_option
 @output.format_option
 def command(
     request: Request, scenario: Path | None, sddf: Path | None, bare: bool, chosen: tuple[str, ...], functions: bool,
-    kinds: bool, profile: bool, keep: Path | None, svg: Path | None, sdk: Path | None, cake: Path | None,
+    kinds: bool, profile: bool, keep: Path | None, svg: Path | None, edits: tuple[Path, ...],
+    sdk: Path | None, cake: Path | None,
 ) -> None:  # fmt: skip
     """Count AArch64 instructions per packet, C against Pancake.
 
@@ -67,6 +70,8 @@ def command(
         subjects = bench.network_subjects(request, sddf, sdk, annotated=not bare)
     if unknown := set(chosen) - {subject.name for subject in subjects}:
         raise click.BadParameter(f"there is no component '{min(unknown)}'", param_hint="--component")
+    edited = by_component(edits, [subject.name for subject in subjects])
+    subjects = [replace(s, request=with_pancake(s.request, edited.get(s.name))) for s in subjects]
 
     measurements: list[bench.Measurement] = []
     diagnostics = [] if sdk or scenario else [_NO_SDK]

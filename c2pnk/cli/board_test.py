@@ -29,7 +29,7 @@ _EXAMPLES = "Examples: c2pnk board-test echo/c.img echo/pancake.img; c2pnk board
 _CONSOLE_LINES = 30
 _USUAL = Traffic()
 _SECONDS = click.FloatRange(0.01, 86400)
-_RATES = "250,500,1000,2000,4000,8000"
+_RATES = "500,1000,2000,4000,8000,16000,32000"
 _NOT_A_BOARD = "These figures are of QEMU on this host, and are not a board's."
 
 

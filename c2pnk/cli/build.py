@@ -36,7 +36,7 @@ def _level(text: str) -> tuple[Glob, int]:
     return _glob(pattern), int(level)
 
 
-def _annotations(text: str) -> tuple[Glob, Path]:
+def _file(text: str) -> tuple[Glob, Path]:
     pattern, file = ("*", text) if "=" not in text or Path(text).is_file() else text.split("=", 1)
     if not Path(file).is_file():
         raise ValueError(f"there is no file '{file}'")
@@ -52,8 +52,12 @@ def _annotations(text: str) -> tuple[Glob, Path]:
 @level_option(2)
 @click.option("--level", "levels", type=_level, multiple=True, metavar="GLOB=N", help="-O for just these sources.")
 @click.option(
-    "--annotations", type=_annotations, multiple=True, metavar="[GLOB=]FILE",
+    "--annotations", type=_file, multiple=True, metavar="[GLOB=]FILE",
     help="A TOML file of annotations, for these sources' components or for all.",
+)  # fmt: skip
+@click.option(
+    "--pancake", "edits", type=_file, multiple=True, metavar="[GLOB=]FILE",
+    help="Edited Pancake, in place of what is generated for these sources' component.",
 )  # fmt: skip
 @ignore_flag_option
 @strict_option
@@ -66,7 +70,7 @@ def _annotations(text: str) -> tuple[Glob, Path]:
 def command(
     globs: tuple[Glob, ...], more_globs: tuple[Glob, ...], level: int, levels: tuple[tuple[Glob, int], ...],
     annotations: tuple[tuple[Glob, Path], ...], strict: bool, stack_size: int | None, keep: Path | None,
-    ignored: tuple[str, ...], launcher: bool, backend: Backend,
+    ignored: tuple[str, ...], launcher: bool, edits: tuple[tuple[Glob, Path], ...], backend: Backend,
 ) -> None:  # fmt: skip
     """Run your own build, with some sources translated.
 
@@ -86,6 +90,7 @@ def command(
         keep,
         ignored,
         saving.is_forced(),
+        edits,
     )
     if launcher:
         click.get_current_context().exit(_launch(plan))

@@ -9,7 +9,7 @@ import click
 from c2pnk.base.diagnostics import Diagnostic, Location
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import backend_options, backend_remarks
-from c2pnk.cli.options import PATH, DashesCommand, reads_c
+from c2pnk.cli.options import PATH, DashesCommand, pancake_option, reads_c
 from c2pnk.compare.compare import Comparison, compare
 from c2pnk.compare.scenario.file import load_scenario
 from c2pnk.request import Request
@@ -19,7 +19,7 @@ from c2pnk.toolchain.backend import Backend
 @click.command(cls=DashesCommand, epilog="Example: c2pnk compare copy.c -I microkit --scenario scenarios/copy.toml")
 @reads_c()
 @click.option("--scenario", "path", required=True, type=PATH, help="The TOML file of events.")
-@click.option("--pancake", "edited", type=PATH, help="Use this hand-edited .pnk in place of the generated one.")
+@pancake_option
 @click.option("--seed", type=int, help="Replace the scenario's seed.")
 @click.option("--events", type=click.IntRange(0), help="Replace the scenario's number of events.")
 @click.option(
@@ -31,7 +31,7 @@ from c2pnk.toolchain.backend import Backend
 def command(
     request: Request,
     path: Path,
-    edited: Path | None,
+    pancake: Path | None,
     seed: int | None,
     events: int | None,
     least: float,
@@ -46,7 +46,7 @@ def command(
     scenario = replace(
         scenario, seed=scenario.seed if seed is None else seed, count=scenario.count if events is None else events
     )
-    result = compare(request, scenario, backend, edited)
+    result = compare(request, scenario, backend, pancake)
     data = {key: value for key, value in asdict(result).items() if key != "diagnostics"}
     shares = {"covered_share": result.covered_share, "pancake_covered_share": result.pancake_covered_share}
     faults = [

@@ -6,10 +6,11 @@ import click
 
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import backend_options, backend_remarks
-from c2pnk.cli.options import DashesCommand, after_dashes, reads_c
+from c2pnk.cli.options import DashesCommand, after_dashes, pancake_option, reads_c
 from c2pnk.cli.saving import dependency_options, save
 from c2pnk.pipeline import translate
 from c2pnk.request import Request
+from c2pnk.request.edited import with_pancake
 from c2pnk.toolchain.backend import Backend
 from c2pnk.toolchain.component import object_code
 
@@ -17,12 +18,14 @@ from c2pnk.toolchain.component import object_code
 @click.command(cls=DashesCommand, epilog="Example: c2pnk compile -O2 --target aarch64 ethernet.c -o ethernet.o")
 @reads_c()
 @click.option("-o", "path", type=click.Path(dir_okay=False, path_type=Path), help="The object [default: NAME.o].")
+@pancake_option
 @dependency_options
 @backend_options
 @output.format_option
-def command(request: Request, path: Path | None, backend: Backend) -> None:
+def command(request: Request, path: Path | None, pancake: Path | None, backend: Backend) -> None:
     """Translate and compile to one object that replaces the C's. The layout header goes beside it."""
     path = path or Path(f"{request.name}.o")
+    request = with_pancake(request, pancake)
     translation = translate(request)
     diagnostics = [*translation.diagnostics, *backend_remarks(backend)]
     output.stop_if_fatal(diagnostics)

@@ -9,8 +9,9 @@ import click
 from c2pnk.cli import output, saving
 from c2pnk.cli.backend_options import backend_options, backend_remarks
 from c2pnk.cli.microkit_options import PORT, config_option, host_address, sdk_option
-from c2pnk.cli.options import PATH, level_option
+from c2pnk.cli.options import PATH, by_component, components_pancake_option, level_option
 from c2pnk.cli.progress import progress
+from c2pnk.integrate.board.manifest import contents
 from c2pnk.integrate.board.traffic import DEFAULT_ADDRESS, DEFAULT_PORT
 from c2pnk.integrate.corpus.components import BUNDLED, BUNDLED_BOARD
 from c2pnk.integrate.echo_server import images, system
@@ -41,6 +42,7 @@ def _components(text: str) -> list[str]:
 @click.option("--ip", type=host_address, default=DEFAULT_ADDRESS, metavar="ADDRESS", help="The server's address.")
 @click.option("--mac", type=_mac, default=system.DEFAULT_MAC, metavar="ADDRESS", help="Its Ethernet address.")
 @click.option("--port", type=PORT, default=DEFAULT_PORT, help="Its UDP echo port.")
+@components_pancake_option
 @sdk_option
 @config_option("debug")
 @level_option(2)
@@ -49,23 +51,24 @@ def _components(text: str) -> list[str]:
 @output.format_option
 def command(
     board: str, directory: Path, chosen: tuple[list[str], ...], ip: IPv4Address, mac: bytes, port: int,
-    sdk: Path | None, config: str, level: int, backend: Backend,
+    edits: tuple[Path, ...], sdk: Path | None, config: str, level: int, backend: Backend,
 ) -> None:  # fmt: skip
     """Build the bundled echo server as c.img and pancake.img.
 
     The generated Pancake, the system description and a manifest are written beside them.
     """
     translated = [name for name in BUNDLED if not chosen or any(name in names for names in chosen)]
+    edited = by_component(edits, translated)
     found = microkit.find_board(sdk, board, config)
     with progress(len(translated) + images.OTHER_STEPS) as advance:
         identity = system.Identity(ip, mac, port)
-        server = images.build(found, identity, translated, level, backend, lambda step: advance(step, 1))
+        server = images.build(found, identity, translated, level, backend, lambda step: advance(step, 1), edited)
     diagnostics = [*server.diagnostics, *backend_remarks(backend)]
     output.stop_if_fatal(diagnostics)
-    saving.write({directory / name: content for name, content in server.files.items()})
+    saving.write({directory / name: content for name, content in server.files.items()}, edits)
     text = (
         f"{directory / 'c.img'}: all in C\n"
-        f"{directory / 'pancake.img'}: {', '.join(translated)} in Pancake at -O{level}, built with {backend.name}\n"
+        f"{directory / 'pancake.img'}: {contents(server.manifest['images']['pancake.img']['components'])}\n"
         f"both answer at {ip}, UDP port {port}"
     )
     result = {"ok": True, "files": [str(directory / name) for name in server.files], "manifest": server.manifest}

@@ -4,7 +4,7 @@ import functools
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -90,6 +90,10 @@ _SETTINGS = (
     "print_after",
     "time_passes",
 )
+pancake_option = click.option("--pancake", type=PATH, help="Use this edited .pnk in place of the generated one.")
+components_pancake_option = click.option(
+    "--pancake", "edits", type=PATH, multiple=True, help="Use this edited NAME.pnk for the component of that name."
+)
 _OPTIONS = (
     click.argument("files", nargs=-1, type=PATH, metavar="FILE.c..."),
     click.option("-I", "includes", multiple=True, metavar="DIR", help="Search DIR for headers."),
@@ -143,6 +147,13 @@ class _Status:
     def show(self, step: str) -> None:
         if time.monotonic() - self._start > 1:
             click.echo(f"\r\x1b[K{step and f'c2pnk: {step}...'}", nl=False, err=True, color=True)
+
+
+def by_component(files: Sequence[Path], names: Sequence[str]) -> dict[str, Path]:
+    found = {names[0] if len(names) == 1 else file.stem: file for file in files}
+    if len(found) < len(files) or found.keys() - names:
+        raise click.BadParameter(f"give at most one file each for {', '.join(names)}, so named", param_hint="--pancake")
+    return found
 
 
 def _take_request(given: dict[str, Any]) -> Request:

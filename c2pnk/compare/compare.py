@@ -4,7 +4,6 @@ import random
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,10 +19,9 @@ from c2pnk.compare.scenario.file import Scenario
 from c2pnk.compare.scenario.models import require_matches
 from c2pnk.compare.scenario.world import World
 from c2pnk.frontend.flags import normalise
-from c2pnk.pancake.check import load_program
-from c2pnk.pancake.preprocess import read_source
 from c2pnk.pipeline import translate
 from c2pnk.request import Request, Translation
+from c2pnk.request.edited import with_pancake
 from c2pnk.toolchain.backend import Backend, StandIn
 from c2pnk.toolchain.cc import choose_compiler
 from c2pnk.toolchain.origins import load_translated, traced_back
@@ -72,7 +70,7 @@ def compare(request: Request, scenario: Scenario, backend: Backend, edited: Path
     Checking promises changes the code, so the scenario is played with the checks, and then on the translation as
     it ships. `edited` is Pancake to use in place of the latter's generated text.
     """
-    plain = translate(request)
+    plain = translate(with_pancake(request, edited))
     checking = plain if edited else translate(replace(request, check_promises=True))
     checked = StandIn(checked=True, hosted=False)
     backend = checked if isinstance(backend, StandIn) else backend
@@ -83,11 +81,11 @@ def compare(request: Request, scenario: Scenario, backend: Backend, edited: Path
     with tempfile.TemporaryDirectory(prefix="c2pnk-") as scratch:
         c, interface = build_c(request.sources, compiler, Path(scratch) / "c", traced=True)
         for translation, used in plays.values():
-            program = load_program(read_source(edited), str(edited)) if edited else load_translated(translation)
-            with nullcontext() if edited else traced_back(translation):
+            program = load_translated(translation)
+            with traced_back(translation):
                 pancake = build_pancake(translation, program, used, interface, compiler, Path(scratch), traced=True)
                 result = play(scenario, c, pancake, _with_own_memory(interface, translation, c, pancake), sources)
-    return replace(result, diagnostics=(*plain.diagnostics, *(program.warnings if edited else ())))
+    return replace(result, diagnostics=plain.diagnostics)
 
 
 def _with_own_memory(interface: Interface, translation: Translation, *images: Image) -> Interface:

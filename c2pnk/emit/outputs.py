@@ -3,11 +3,11 @@
 import re
 
 from c2pnk.base.diagnostics import Diagnostic, InputError
-from c2pnk.emit import glue, header, manifest, pancake, report
+from c2pnk.emit import edited, glue, header, manifest, pancake, report
 from c2pnk.emit.work import Work
 from c2pnk.ir.verify import BrokenRule, is_verifying
 from c2pnk.layout import stack
-from c2pnk.pancake.check import check_text
+from c2pnk.pancake.check import check_text, load_program
 from c2pnk.request import Translation
 
 
@@ -19,7 +19,15 @@ def write(work: Work) -> None:
     lines = pancake.lines(work, heading)
     code = "\n".join(lines) + "\n"
     _read_back(code, request.name)
-    sizes = stack.sizes(work.program, work.heap.size, request.stack_size)
+    program, heap_bytes = load_program(code, f"{request.name}.pnk"), work.heap.size
+    foreign_calls = report.foreign_calls(work.program, work.scope)
+    if request.pancake:
+        offsets = {work.scope.offsets[symbol]: place.offset for symbol, place in work.heap.placed.items()}
+        edit = edited.read(request.pancake, program, offsets)
+        code, program, heap_bytes = edit.text, edit.program, max(heap_bytes, edit.heap_bytes)
+        foreign_calls = edited.foreign_calls(program, foreign_calls)
+        work.report(program.warnings)
+    sizes = stack.sizes(program, heap_bytes, request.stack_size)
     layout = header.Layout(work.heap, sizes, symbol)
     text, c_names = glue.write(work, layout, heading)
     data = {
@@ -28,9 +36,10 @@ def write(work: Work) -> None:
         "target": component.target.architecture,
         "level": request.level,
         "sources": sources,
-        "lines": {"c": component.lines, "pancake": len(lines)},
+        "lines": {"c": component.lines, "pancake": code.count("\n")},
+        "edited_pancake": request.pancake and request.pancake.name,
         "functions": report.functions(component, work.boundary),
-        "foreign_calls": report.foreign_calls(work.program, work.scope),
+        "foreign_calls": foreign_calls,
         "promises": report.promises(work.promised.promises()),
         "address_tests": report.with_code(work.diagnostics, "address-test"),
         "heap_touched_by_c": report.with_code(work.diagnostics, "heap-in-foreign-call"),
@@ -46,7 +55,8 @@ def write(work: Work) -> None:
         report=data,
         glue_flags=component.flags,
         diagnostics=tuple(work.diagnostics),
-        dependencies=component.files,
+        dependencies=(*component.files, *filter(None, [request.pancake])),
+        edited=request.pancake,
     )
 
 

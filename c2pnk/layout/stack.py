@@ -1,14 +1,13 @@
-"""A safe bound on the stack, and the size of the block that holds heap and stack."""
+"""The size of the block that holds heap and stack."""
 
-from c2pnk.analysis.call_graph import CallGraph
 from c2pnk.base.frozen import frozen
-from c2pnk.ir import walk
-from c2pnk.ir.symbols import Function, Program
 from c2pnk.ir.types import WORD_BYTES, align_up
+from c2pnk.pancake import tree
+from c2pnk.pancake.check import Program
+from c2pnk.pancake.stack import words_needed
 
 RECURSION_BYTES = 256 * 1024  # without --stack-size
 _BOOKKEEPING = 392
-_SPARE_WORDS = 16  # in a frame: its header, a call's return state, and the parts of an expression
 
 # cake splits the block in half if either part is smaller than the first, and its proof assumes the second.
 _SMALLEST_PART = 2048
@@ -23,21 +22,10 @@ class Sizes:
 
 
 def sizes(program: Program, data_bytes: int, asked: int | None) -> Sizes:
-    graph = CallGraph(program)
-    deepest: dict[Function, int] = {}
-    for group in graph.groups:
-        below = max((deepest.get(callee, 0) for function in group for callee in graph.callees[function]), default=0)
-        deepest |= dict.fromkeys(group, below + sum(_frame(program, function) for function in group))
-    bound = max(deepest.values(), default=_SPARE_WORDS) * WORD_BYTES + _BOOKKEEPING
-    heap = max(align_up(data_bytes + len(program.globals) * WORD_BYTES, 16), _SMALLEST_PART)
-    stack = bound + (asked or RECURSION_BYTES) if graph.recursive else max(bound, asked or 0)
-    return Sizes(
-        heap, align_up(max(stack, _SMALLEST_PART, _SMALLEST_BLOCK - heap), 16), None if graph.recursive else bound
-    )
-
-
-def _frame(program: Program, function: Function) -> int:
-    """A variable may have one slot for a spill and another for passing it on."""
-    definition = program.functions[function]
-    variables = len(walk.assigned(definition.body) | set(definition.parameters))
-    return 2 * variables + _SPARE_WORDS
+    words, recurses = words_needed(program)
+    bound = words * WORD_BYTES + _BOOKKEEPING
+    shapes = (node.shape for node in program.declarations if isinstance(node, tree.Declare))
+    global_words = sum(program.shapes.size(program.shapes.normal(shape)) for shape in shapes)
+    heap = max(align_up(data_bytes + global_words * WORD_BYTES, 16), _SMALLEST_PART)
+    stack = bound + (asked or RECURSION_BYTES) if recurses else max(bound, asked or 0)
+    return Sizes(heap, align_up(max(stack, _SMALLEST_PART, _SMALLEST_BLOCK - heap), 16), None if recurses else bound)

@@ -45,6 +45,7 @@ class Request:
     stack_size: int | None = None  # bytes; needed only for recursion
     check_promises: bool = False  # stop at run time when PNK_FROZEN or PNK_POW2 is broken
     guard_names: bool = True  # make a link fail if it needs a name that moved; off for a caller that has seen the link
+    pancake: Path | None = None  # edited, to use in place of the generated text
 
     systems: tuple[Path, ...] = ()  # Microkit system descriptions, for the symbols that they set
     print_after: tuple[str, ...] = ()  # the passes after which to print the IR
@@ -52,7 +53,12 @@ class Request:
     progress: Callable[[str], None] = field(default=_silent, compare=False)  # told of each pass, and "" as it ends
 
     def inputs(self) -> tuple[Path, ...]:
-        return (*(source.directory / source.path for source in self.sources), *self.annotations, *self.systems)
+        return (
+            *(source.directory / source.path for source in self.sources),
+            *self.annotations,
+            *self.systems,
+            *filter(None, [self.pancake]),
+        )
 
 
 @frozen
@@ -68,6 +74,7 @@ class Translation:
     glue_flags: tuple[str, ...]  # the original flags, valid from any directory, without -c, -o and warnings
     diagnostics: tuple[Diagnostic, ...]
     dependencies: tuple[Path, ...] = ()  # every file that was read: sources, headers and annotation files
+    edited: Path | None = None  # the file that `pancake` is the text of, if that is not generated
 
     def files(self, backend: str | None = None) -> dict[str, str]:
         """`backend` is what the Pancake was compiled with, if it was."""
@@ -77,4 +84,6 @@ class Translation:
             f"{self.name}_glue.c": self.glue,
             f"{self.name}.report.json": json.dumps({**self.report, "backend": backend}, indent=2) + "\n",
         }
+        if self.edited:  # it is the user's, and a copy of it must not pass for ours
+            del texts[f"{self.name}.pnk"]
         return {name: sealed(name, text) for name, text in texts.items()}

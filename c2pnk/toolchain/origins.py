@@ -17,7 +17,7 @@ _FUNCTION = re.compile(r"(?:inline )?(?:export )?fun .*?(\w+) ?\(")
 def load_translated(translation: Translation) -> Program:
     """The checked Pancake, which knows the C behind each of its functions."""
     with traced_back(translation):
-        program = load_program(translation.pancake, f"{translation.name}.pnk")
+        program = load_program(translation.pancake, str(translation.edited or f"{translation.name}.pnk"))
     # The user has been warned of these, and they are in the report, so the checked stand-in need not stop on them.
     warned = {entry["at"] for entry in translation.report["heap_touched_by_c"]}
     pinned = (each for each in translation.report["memory"]["objects"] if each["pinned"] and each["at"] in warned)

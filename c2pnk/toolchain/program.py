@@ -56,7 +56,7 @@ def for_linux(flags: Sequence[str]) -> tuple[str, ...]:
 def as_program(request: Request) -> Request:
     """The request as `run` translates it."""
     sources = tuple(replace(source, flags=for_linux(source.flags)) for source in request.sources)
-    return replace(request, sources=sources, check_promises=True)
+    return replace(request, sources=sources, check_promises=not request.pancake)  # checks would change the glue
 
 
 def run_translation(

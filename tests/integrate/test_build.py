@@ -287,3 +287,11 @@ def test_kept_files_name_the_back_end_and_keep_their_edits(project):
     write(project, {"kept/one.pnk": "// mine\n" + (project / "kept/one.pnk").read_text()})
     assert "has been edited" in build(project, *command, status=1).stderr
     build(project, "--force", *command)
+
+
+def test_a_library_from_elsewhere_is_not_stale(tmp_path):
+    write(tmp_path, {"sdk/x.c": "int x(void) { return 0; }", "src/a.c": "int x(void); int main(void) { return x(); }"})
+    shell("cc -c x.c && ar rc libx.a x.o && cp libx.a ../src", tmp_path / "sdk")
+    command = ("--translate", "src/*.c", "--", "cc", "a.c", "-lx")
+    assert "[stale-object]" not in build(tmp_path / "src", *command, f"-L{tmp_path}/sdk").stderr
+    assert "[stale-object]" in build(tmp_path / "src", *command, "-L.").stderr

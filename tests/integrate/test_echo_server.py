@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import subprocess
 from ipaddress import IPv4Address
 from xml.etree import ElementTree
@@ -72,7 +73,23 @@ def test_the_address_and_the_translated_components_can_be_chosen(tmp_path):
     where = ("--ip", "192.168.7.200", "--port", 7)
     succeed("echo-server", "-o", tmp_path, "--translate", "copy", "--config", "release", *where)
     assert [file.name for file in tmp_path.glob("*.pnk")] == ["copy.pnk"]
-    assert succeed("board-test", tmp_path / "pancake.img", "--packets", 100, *where)["ok"]
+    assert succeed("board-test", tmp_path / "pancake.img", "--packets", 100)["ok"]  # the manifest gives the address
+    measured = succeed("board-test", tmp_path / "pancake.img", "--load", "--rates", "100,400", "--seconds", 0.5)
+    assert [step["echoed"] for step in measured["rows"][0]["load"]] == [50, 200]
+    assert "not a board's" in measured["note"]
+
+
+@needs_sdk
+@needs_qemu
+def test_edited_pancake_goes_into_the_image(tmp_path):
+    succeed("echo-server", "-o", tmp_path, "--translate", "copy", "-O1")
+    edited = tmp_path / "copy.pnk"
+    edited.write_text(re.sub(r"fun deliver\(.*", r"\g<0> var nowhere = 8; !stw nowhere, 0;", edited.read_text()))
+    succeed("echo-server", "-o", tmp_path, "--translate", "copy", "--pancake", edited)
+    assert "nowhere" in edited.read_text()
+    (row,) = json.loads(c2pnk("board-test", tmp_path / "pancake.img", "--format", "json").stdout)["rows"]
+    assert (row["kind"], row["failure"].split()[-1]) == ("crash", "copy")
+    assert "copy in edited Pancake at -O1" in row["contents"]
 
 
 @long_test
@@ -97,10 +114,10 @@ def board():
     ("name", "right", "wrong", "message"),
     [
         ("copy", "frame.address, frame.length);", "frame.address, frame.length & 1023);", "no reply"),
-        ("virt_tx", "frame.length <= MAX_SENT_SIZE", "frame.length < MAX_SENT_SIZE", "ping 2: no reply"),
+        ("virt_tx", "frame.length <= MAX_SENT_SIZE", "frame.length < MAX_SENT_SIZE", "ping 2: lost"),
         ("virt_rx", "recycle(offset);", "(void)0;", "no reply"),
         ("virt_rx", "!same_address(destination, config.clients[index].mac)", "false", "sent"),
-        ("ethernet", "enet = config.registers;", "enet = (void *)8;", "faulted"),
+        ("ethernet", "enet = config.registers;", "enet = (void *)8;", "faulting PD: ethernet"),
         ("client", "ip->hops = IP_HOP_LIMIT;", "ip->hops = 63;", "reply 0 is not the same"),
     ],
 )

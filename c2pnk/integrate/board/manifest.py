@@ -4,6 +4,7 @@ import hashlib
 import json
 from ipaddress import IPv4Address
 from pathlib import Path
+from typing import Any
 
 from c2pnk.base.diagnostics import Location, error
 from c2pnk.base.frozen import frozen
@@ -25,9 +26,15 @@ def describe(image: Path) -> Described | None:
     try:
         manifest = json.loads(text)
         [components, *_] = [entry["components"] for entry in manifest["images"].values() if entry["sha256"] == digest]
-        pancake = {name: how for name, how in components.items() if how["language"] == "Pancake"}
-        ways = {f" in Pancake at -O{how['level']}, built with {how['backend']}" for how in pancake.values()}
-        contents = ", ".join(pancake) + ";".join(sorted(ways)) or "all in C"
-        return Described(IPv4Address(manifest["ip"]), int(manifest["port"]), contents)
+        return Described(IPv4Address(manifest["ip"]), int(manifest["port"]), contents(components))
     except (ValueError, KeyError, TypeError, AttributeError):
         raise error("echo", "not a manifest that echo-server wrote", Location(str(path)), "build it again") from None
+
+
+def contents(components: dict[str, Any]) -> str:
+    ways: dict[str, list[str]] = {}
+    for name, how in components.items():
+        if how["language"] == "Pancake":
+            way = f"in {'edited ' * how.get('edited', False)}Pancake at -O{how['level']}, built with {how['backend']}"
+            ways.setdefault(way, []).append(name)
+    return "; ".join(f"{', '.join(names)} {way}" for way, names in ways.items()) or "all in C"

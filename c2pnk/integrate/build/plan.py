@@ -3,9 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+from c2pnk.base.diagnostics import error
 from c2pnk.base.frozen import frozen
 from c2pnk.integrate.build.selection import Glob, Selection
 from c2pnk.request import Request, Source
+from c2pnk.request.edited import with_pancake
 from c2pnk.request.flags import without
 from c2pnk.toolchain.backend import Backend
 
@@ -23,6 +25,7 @@ class Plan:
     keep: Path | None = None  # a directory for the generated files
     ignored: tuple[str, ...] = ()  # globs for compiler flags
     force: bool = False  # replace kept files that have been edited
+    edits: tuple[tuple[Glob, Path], ...] = ()
 
     def request(self, name: str, sources: tuple[Source, ...]) -> Request:
         def applies(glob: Glob) -> bool:
@@ -31,6 +34,10 @@ class Plan:
         sources = tuple(replace(each, flags=without(self.ignored, each.flags, each.directory)) for each in sources)
         levels = [self.level, *(level for glob, level in self.levels if applies(glob))]
         annotations = tuple(file for glob, file in self.annotations if applies(glob))
-        return Request(
+        edits = [file for glob, file in self.edits if applies(glob)]
+        if len(edits) > 1:
+            raise error("build", f"several --pancake files are given for '{name}'", remedy="write --pancake GLOB=FILE")
+        request = Request(
             sources, name, levels[-1], self.strict, annotations, stack_size=self.stack_size, guard_names=False
         )
+        return with_pancake(request, next(iter(edits), None))

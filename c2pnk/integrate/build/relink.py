@@ -106,8 +106,9 @@ def _matching(journal: Journal, plan: Plan, files: Iterable[tuple[str, bytes]]) 
 
 
 def _own_source(name: str, content: bytes) -> str | None:
-    """The C file that an object is of, unless it is one of the system's."""
-    source = None if name.startswith(("/usr/", "/lib")) else symbols.source_name(content)
+    """The C file that an object is of, unless it lies elsewhere, as a toolchain's or an SDK's libraries do."""
+    is_elsewhere = Path(name).is_absolute() and not Path(name).is_relative_to(Path.cwd())
+    source = None if is_elsewhere else symbols.source_name(content)
     return source if source and source.endswith(".c") else None
 
 

@@ -108,6 +108,6 @@ def _unused_globs(plan: Plan, compiled: Sequence[Seen], linked: Sequence[Linked]
         else:
             text = f"'{glob.text}' matches nothing that this build compiled"
         yield Diagnostic("error", "no-match", text, remedy=_NOT_SEEN)
-    for glob, _ in (*plan.levels, *plan.annotations):
+    for glob, _ in (*plan.levels, *plan.annotations, *plan.edits):
         if translated and not any(map(glob.matches, translated)):
             yield Diagnostic("error", "no-match", f"the setting for '{glob.text}' matches nothing that was translated")

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from c2pnk.base.frozen import frozen
 from c2pnk.base.ownership import sealed
 from c2pnk.integrate.corpus.components import bundled_components
 from c2pnk.integrate.echo_server import programs, system
+from c2pnk.request.edited import with_pancake
 from c2pnk.toolchain.backend import Backend
 from c2pnk.toolchain.component import build_object
 from c2pnk.toolchain.microkit import Board
@@ -36,10 +37,12 @@ def build(
     level: int,
     backend: Backend,
     announce: Callable[[str], None],
+    edited: Mapping[str, Path],
 ) -> EchoServer:
     programs.require_tools()
     files: dict[str, str | bytes] = {programs.DESCRIPTION: sealed(programs.DESCRIPTION, system.description())}
     diagnostics: list[Diagnostic] = []
+    in_pancake: dict[str, dict[str, Any]] = {}
     with tempfile.TemporaryDirectory(prefix="c2pnk-") as directory:
         work = Path(directory)
         announce("building c.img")
@@ -48,7 +51,10 @@ def build(
         for component in bundled_components(board.sdk, board.config):
             if component.name in translated:
                 announce(f"translating and compiling {component.name}")
-                translation = pipeline.translate(replace(component.request, level=level, strict=True))
+                request = with_pancake(replace(component.request, level=level, strict=True), edited.get(component.name))
+                translation = pipeline.translate(request)
+                how = {"language": "Pancake", "backend": backend.name, "level": request.level}
+                in_pancake[component.name] = {**how, "edited": True} if request.pancake else how
                 objects[component.name] = work / f"{component.name}.pnk.o"
                 build_object(translation, backend, objects[component.name], [programs.COMPILER])
                 files |= translation.files(backend.name)
@@ -56,10 +62,9 @@ def build(
         announce("building pancake.img")
         images["pancake.img"] = programs.make_image(board, objects, work / "pancake")
 
-    def entry(image: str, in_pancake: Collection[str]) -> dict[str, Any]:
-        pancake = {"language": "Pancake", "backend": backend.name, "level": level}
+    def entry(image: str, others: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
         plain = {"language": "C", "backend": programs.COMPILER}
-        components = {name: pancake if name in in_pancake else plain for name in system.DOMAINS}
+        components = {name: others.get(name, plain) for name in system.DOMAINS}
         return {"sha256": hashlib.sha256(images[image]).hexdigest(), "components": components}
 
     manifest = {
@@ -69,7 +74,7 @@ def build(
         "ip": str(identity.ip),
         "mac": identity.mac.hex(":"),
         "port": identity.port,
-        "images": {"c.img": entry("c.img", ()), "pancake.img": entry("pancake.img", translated)},
+        "images": {"c.img": entry("c.img", {}), "pancake.img": entry("pancake.img", in_pancake)},
     }
     files |= {**images, "manifest.json": json.dumps(manifest, indent=2) + "\n"}
     return EchoServer(files, manifest, tuple(diagnostics))
