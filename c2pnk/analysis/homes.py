@@ -19,12 +19,13 @@ class Homes:
     pinned: tuple[Object, ...]
     exposed: frozenset[Object]  # those on the heap at which a pointer from C may point
     entered: tuple[Function, ...]  # C can take their addresses for itself
+    is_whole: bool = False  # so no function has an address, and the stubs define all that is in C memory
 
     def in_c(self, item: Object) -> bool:
         return (item in self.escaped and not item.pins) or item is OUTSIDE
 
     def has_c_address(self, function: Function) -> bool:
-        return function in self.escaped or function in self.entered
+        return not self.is_whole and (function in self.escaped or function in self.entered)
 
     def visible_to_c(self, item: Object | None) -> bool:
         return item is None or item in self.escaped or item in self.exposed
@@ -46,4 +47,5 @@ def decide(component: Component, escaped: Mapping[Symbol, str], entered: tuple[F
     marked = (function for function in component.exports if function.name != "main")
     passed = any(isinstance(type_, Pointer) for function in marked for type_ in function.type.parameters)
     pinned = tuple(item for item in component.objects if item.pins)
-    return Homes(escaped, pinned, frozenset(item for item in pinned if passed or item in escaped), entered)
+    exposed = frozenset(item for item in pinned if passed or item in escaped)
+    return Homes(escaped, pinned, exposed, entered, bool(component.domain))

@@ -11,7 +11,8 @@ from c2pnk.ir.symbols import Function, Phases, Program
 
 def decide(stubs: Iterable[Function]) -> Phases:
     named = {stub.original.name: stub for stub in stubs if stub.original and stub.original.public}
-    return Phases(named.get("init"), tuple(stub for name, stub in named.items() if name in rules.EVENT_HANDLERS))
+    events = tuple(stub for name, stub in named.items() if name in (*rules.EVENT_HANDLERS, rules.SERVE))
+    return Phases(named.get("init") or named.get(rules.START), events)
 
 
 def run_before_events(program: Program) -> Container[Function]:

@@ -22,7 +22,8 @@ def in_code(program: Program) -> list[Symbol]:
 
 
 def needed(program: Program, homes: Homes) -> list[Symbol]:
-    return list(reach([*in_code(program), *homes.pinned], in_initial_value))
+    named = (s for s in homes.escaped if homes.is_whole and isinstance(s, Object) and s.kind == "global" and s.defined)
+    return list(reach([*in_code(program), *homes.pinned, *named], in_initial_value))
 
 
 def pointed_at_by_data(program: Program, homes: Homes) -> set[Symbol]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from c2pnk.base.diagnostics import Diagnostic, Location, stop_on_errors
 
-_COMMENTS = {".pnk": "/* {} */", ".c": "/* {} */", ".h": "/* {} */", ".svg": "<!-- {} -->", ".system": "<!-- {} -->"}
+_COMMENTS = dict.fromkeys((".pnk", ".c", ".h", ".s"), "/* {} */") | dict.fromkeys((".svg", ".system"), "<!-- {} -->")
 _SEAL = re.compile(rb"^(?:/\*|<!--) c2pnk checksum (\w+) .*\n?", re.MULTILINE)
 # How version 0.1.0, which wrote no checksums, began its files.
 _RELEASED = re.compile(

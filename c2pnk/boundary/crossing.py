@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from c2pnk.analysis.points_to import PointsTo
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import Location
-from c2pnk.ir.nodes import Invoke, Stmt
+from c2pnk.ir.nodes import Foreign, Invoke, Stmt
 from c2pnk.ir.symbols import Definition, Function, Object, Symbol
 from c2pnk.ir.types import Type, is_scalar
 from c2pnk.passes.lower import calls
@@ -44,6 +44,7 @@ class Calls(PointsTo):
     def __init__(self, translated: Mapping[Function, Definition]) -> None:
         super().__init__(translated)
         self.translated = translated
+        self.is_whole = False  # then a pointer to a function is always a tag, and C has no way in
         self.callees: dict[Location, list[Function | None]] = {}  # of the calls through pointers; None is C
         self.called_in_c: dict[Function, None] = {}
         self._lowered: set[tuple[int, Function | None]] = set()
@@ -56,7 +57,7 @@ class Calls(PointsTo):
             self._call(function, stmt, stmt.callee)
         else:
             for symbol in list(self.of(stmt.callee)):
-                if not isinstance(symbol, Object):
+                if not isinstance(symbol, Object) and (symbol in self.translated or not self.is_whole):
                     self._call(function, stmt, symbol if symbol in self.translated else None)
                 if symbol is None:
                     self._from_outside[id(stmt)] = (function, stmt)
@@ -98,6 +99,12 @@ class Crossing(Calls):
         self.outer: dict[Function, Symbol | None] = {}  # each with what needs it
         self.inner: dict[Function, Symbol | None] = {}
         self.named_by_c: dict[Object, Symbol] = {}  # pinned objects
+        self.handed_out: set[Symbol | None] = set()  # what the operands of foreign calls may point at
+
+    def statement(self, function: Function, stmt: Stmt) -> None:
+        super().statement(function, stmt)
+        if self.is_whole and isinstance(stmt, Foreign):
+            self.handed_out.update(*map(self.of, stmt.arguments))
 
     def settle(self) -> None:
         """Every set only grows."""
@@ -112,14 +119,16 @@ class Crossing(Calls):
                 self._known_to_c(symbol)
             known = len(escaped)
             for function in (symbol for symbol in escaped if isinstance(symbol, Function)):
-                if self.called_in_c or None in (callee for found in self.callees.values() for callee in found):
+                is_lent = self.called_in_c or None in (callee for found in self.callees.values() for callee in found)
+                if is_lent and not self.is_whole:
                     self.run_inside(function, None)
                 if function in self.translated:
                     self.call_back(function)
 
     def _known_to_c(self, symbol: Symbol) -> None:
         if isinstance(symbol, Function):
-            self.run_outside(symbol, None)
+            if not (self.is_whole and symbol in self.translated):
+                self.run_outside(symbol, None)
         elif symbol.kind == "global":
             self.escape(symbol.mentions, f"'{symbol.name}', which C can reach, points at it")
 

@@ -34,6 +34,7 @@ class Boundary:
     escaped: dict[Symbol, str]  # the functions and lasting objects that C can reach, with the reason
     named_by_c: dict[Object, Symbol]  # the pinned objects that kept C uses
     mailbox: Object
+    handed_out: set[Symbol | None]  # by a whole domain, as operands of its foreign calls
 
 
 def decide(component: Component, program: Program, request: Request) -> Boundary:
@@ -52,7 +53,11 @@ def _attempt(component: Component, program: Program, left: dict[Function, Left])
     facts = Crossing(
         {function: definition for function, definition in program.functions.items() if function not in left}
     )
-    symbols: list[Symbol] = [*component.objects, *component.functions]
+    facts.is_whole = bool(component.domain)
+    symbols: list[Symbol] = [
+        *component.objects,
+        *(f for f in component.functions if f.keeps_name or not facts.is_whole),
+    ]
     for symbol in symbols:
         facts.escape([symbol] if (why := _why_in_c(symbol)) else (), why)
     for function in component.exports:
@@ -81,6 +86,7 @@ def _attempt(component: Component, program: Program, left: dict[Function, Left])
         escaped={s: why for s, why in facts.escaped.items() if isinstance(s, Function) or s.kind != "local"},
         named_by_c=facts.named_by_c,
         mailbox=entries.mailbox_for(entered),
+        handed_out=facts.handed_out,
     )
 
 

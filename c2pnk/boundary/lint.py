@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from c2pnk.analysis.call_graph import CallGraph, path_to, reach
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import Diagnostic, Severity
+from c2pnk.boundary import whole
 from c2pnk.boundary.crossing import is_named_export, why_no_stub
 from c2pnk.boundary.decide import Boundary, Left
 from c2pnk.ir import walk
@@ -15,7 +16,7 @@ from c2pnk.request import Request
 
 
 def check(component: Component, boundary: Boundary, program: Program, request: Request) -> Iterator[Diagnostic]:
-    yield from _left_in_c(component, boundary, request)
+    yield from whole.check(component, boundary, program) if request.whole else _left_in_c(component, boundary, request)
     if not component.exports and not component.objects:
         text = "nothing is translated, since the component has no global, and no function that C can call"
         yield Diagnostic("warning", "empty", text, remedy="check the files and the flags, or use PNK_EXPORT")

@@ -16,6 +16,7 @@ from c2pnk.cli.options import (
     level_option,
     stack_size_option,
     strict_option,
+    whole_option,
 )
 from c2pnk.cli.warning_options import adjusted
 from c2pnk.integrate.build import session
@@ -61,6 +62,7 @@ def _file(text: str) -> tuple[Glob, Path]:
 )  # fmt: skip
 @ignore_flag_option
 @strict_option
+@whole_option
 @stack_size_option
 @click.option("-o", "keep", type=click.Path(path_type=Path, resolve_path=True), help="Keep the generated files here.")
 @click.option("--launcher", is_flag=True, help="The command is one compiler or linker, and your build calls c2pnk.")
@@ -70,7 +72,7 @@ def _file(text: str) -> tuple[Glob, Path]:
 def command(
     globs: tuple[Glob, ...], more_globs: tuple[Glob, ...], level: int, levels: tuple[tuple[Glob, int], ...],
     annotations: tuple[tuple[Glob, Path], ...], strict: bool, stack_size: int | None, keep: Path | None,
-    ignored: tuple[str, ...], launcher: bool, edits: tuple[tuple[Glob, Path], ...], backend: Backend,
+    ignored: tuple[str, ...], launcher: bool, edits: tuple[tuple[Glob, Path], ...], whole: bool, backend: Backend,
 ) -> None:  # fmt: skip
     """Run your own build, with some sources translated.
 
@@ -80,7 +82,7 @@ def command(
     if not after_dashes():
         raise click.UsageError("give the build command after '--'")
     plan = Plan(
-        Selection((*globs, *more_globs)),
+        Selection((*globs, *more_globs), whole),
         backend,
         level,
         strict,

@@ -12,7 +12,7 @@ import click
 from c2pnk.cli import failures, output, saving
 from c2pnk.cli.backend_options import backend_options
 from c2pnk.cli.microkit_options import config_option, sdk_option
-from c2pnk.cli.options import PATH, level_option
+from c2pnk.cli.options import PATH, level_option, whole_option
 from c2pnk.cli.progress import progress
 from c2pnk.cli.tables import table
 from c2pnk.cli.warning_options import adjusted
@@ -35,12 +35,13 @@ _HEADINGS = ("component", "origin", "target", "C lines", "Pancake lines", "trans
 @sdk_option
 @config_option("release")
 @level_option()
+@whole_option
 @saving.force_option
 @backend_options
 @output.format_option
 def command(
     sddf: Path | None, own: Path | None, patterns: tuple[str, ...], directory: Path | None, check: bool, jobs: int,
-    sdk: Path | None, config: str, level: int, backend: Backend,
+    sdk: Path | None, config: str, level: int, whole: bool, backend: Backend,
 ) -> None:  # fmt: skip
     """Translate and check the bundled components, sDDF's and your own.
 
@@ -56,6 +57,7 @@ def command(
     bundled = [component for component in bundled_components(sdk, config) if is_selected(component.name, patterns)]
     components = [*(each for each in bundled if each.name not in listed.entries)]
     components += listed_components(listed, sdk, config, patterns)
+    components = [replace(each, request=replace(each.request, whole=whole)) for each in components]
     if not components:
         raise click.BadParameter("no component has such a name", param_hint="--only")
 

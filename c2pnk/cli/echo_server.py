@@ -9,12 +9,13 @@ import click
 from c2pnk.cli import output, saving
 from c2pnk.cli.backend_options import backend_options, backend_remarks
 from c2pnk.cli.microkit_options import PORT, config_option, host_address, sdk_option
-from c2pnk.cli.options import PATH, by_component, components_pancake_option, level_option
+from c2pnk.cli.options import PATH, by_component, components_pancake_option, level_option, whole_option
 from c2pnk.cli.progress import progress
 from c2pnk.integrate.board.manifest import contents
 from c2pnk.integrate.board.traffic import DEFAULT_ADDRESS, DEFAULT_PORT
 from c2pnk.integrate.corpus.components import BUNDLED, BUNDLED_BOARD
 from c2pnk.integrate.echo_server import images, system
+from c2pnk.request import Request
 from c2pnk.toolchain import microkit
 from c2pnk.toolchain.backend import Backend
 
@@ -46,12 +47,13 @@ def _components(text: str) -> list[str]:
 @sdk_option
 @config_option("debug")
 @level_option(2)
+@whole_option
 @backend_options
 @saving.force_option
 @output.format_option
 def command(
     board: str, directory: Path, chosen: tuple[list[str], ...], ip: IPv4Address, mac: bytes, port: int,
-    edits: tuple[Path, ...], sdk: Path | None, config: str, level: int, backend: Backend,
+    edits: tuple[Path, ...], sdk: Path | None, config: str, level: int, whole: bool, backend: Backend,
 ) -> None:  # fmt: skip
     """Build the bundled echo server as c.img and pancake.img.
 
@@ -62,7 +64,15 @@ def command(
     found = microkit.find_board(sdk, board, config)
     with progress(len(translated) + images.OTHER_STEPS) as advance:
         identity = system.Identity(ip, mac, port)
-        server = images.build(found, identity, translated, level, backend, lambda step: advance(step, 1), edited)
+        server = images.build(
+            found,
+            identity,
+            translated,
+            Request((), "", level, True, whole=whole),
+            backend,
+            lambda step: advance(step, 1),
+            edited,
+        )
     diagnostics = [*server.diagnostics, *backend_remarks(backend)]
     output.stop_if_fatal(diagnostics)
     saving.write({directory / name: content for name, content in server.files.items()}, edits)

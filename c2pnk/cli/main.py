@@ -18,7 +18,7 @@ from c2pnk.cli import failures, output
 # Each is the `command` of the module with its name, imported only when used.
 COMMANDS = (
     "translate", "lint", "layout", "check", "run", "compare", "prove", "compile", "build", "corpus", "echo-server",
-    "board-test", "bench", "doctor",
+    "board-test", "bench", "audit", "doctor",
 )  # fmt: skip
 
 # `run` passes on the program's own status, so its failures need one that programs do not use.

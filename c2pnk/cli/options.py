@@ -73,6 +73,7 @@ def _triple(_context: click.Context, _parameter: click.Parameter, value: str | N
 
 PATH = click.Path(path_type=Path)
 strict_option = click.option("--strict", is_flag=True, help="Fail if a function cannot be translated.")
+whole_option = click.option("--whole", is_flag=True, help="Make the whole protection domain, with no C left.")
 stack_size_option = click.option(
     "--stack-size", type=_Bytes(1, 1 << 30), metavar="BYTES", help="The stack for recursion."
 )
@@ -82,6 +83,7 @@ ignore_flag_option = click.option(
 _SETTINGS = (
     "level",
     "strict",
+    "whole",
     "annotations",
     "keep_in_c",
     "only",
@@ -108,6 +110,7 @@ _OPTIONS = (
     click.option("--annotations", multiple=True, type=PATH, help="A TOML file of annotations."),
     click.option("--name", help="The component's name [default: the first file's stem]."),
     strict_option,
+    whole_option,
     click.option("--keep-in-c", multiple=True, metavar="FUNCTION", help="Leave this function in C."),
     click.option("--only", multiple=True, metavar="FUNCTION", help="Translate just the functions named."),
     stack_size_option,
@@ -176,6 +179,8 @@ def _take_request(given: dict[str, Any]) -> Request:
     sources = sources_from(database, files, flags, entries) if database else tuple(Source(f, flags) for f in files)
     sources = tuple(replace(source, flags=without(ignored, source.flags, source.directory)) for source in sources)
     settings = {key: given.pop(key) for key in _SETTINGS}
+    if settings["whole"] and settings["only"]:
+        raise click.UsageError("--whole translates everything, so it cannot go with --only")
     settings |= {"progress": _Status().show} if sys.stderr.isatty() else {}
     main = files and files[-1 if files[-1].suffix in SUFFIXES else 0]  # Pancake's headers come first
     request = Request(sources, name or (main.stem if files else ""), **settings)

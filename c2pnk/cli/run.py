@@ -30,6 +30,8 @@ def command(request: Request, arguments: tuple[str, ...], pancake: Path | None, 
     program is built for Linux and runs under qemu-user. Standard output and the exit status are the program's;
     the status is 125 if c2pnk itself fails or the run is undefined in Pancake.
     """
+    if request.whole:
+        raise click.UsageError("a whole domain needs seL4 to run; 'c2pnk compare --whole' plays a scenario on one")
     request = as_program(with_pancake(request, pancake))
     written = [source for source in request.sources if source.path.suffix in SUFFIXES]
     if len(written) + bool(pancake) > 1:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from c2pnk.base.diagnostics import Diagnostic
 from c2pnk.base.frozen import frozen
+from c2pnk.base.resources import RULES
 from c2pnk.compare.differences import first_difference
 from c2pnk.compare.emulator.build import Interface, build_c, build_pancake
 from c2pnk.compare.emulator.debug_info import PROBE
@@ -79,7 +80,9 @@ def compare(request: Request, scenario: Scenario, backend: Backend, edited: Path
     compiler = choose_compiler(plain.glue_flags)
     sources = {normalise(source).path for source in request.sources}
     with tempfile.TemporaryDirectory(prefix="c2pnk-") as scratch:
-        c, interface = build_c(request.sources, compiler, Path(scratch) / "c", traced=True)
+        c, interface = build_c(
+            (*request.sources, *request.linked()), compiler, Path(scratch) / "c", True, request.whole
+        )
         for translation, used in plays.values():
             program = load_translated(translation)
             with traced_back(translation):
@@ -93,6 +96,7 @@ def _with_own_memory(interface: Interface, translation: Translation, *images: Im
     counts = [Counter(variable.name for variable in image.variables) for image in images]
     # A static that two files name alike cannot be told apart.
     names = (o["name"] for o in objects if o["name"] in interface.types and all(c[o["name"]] == 1 for c in counts))
+    interface = replace(interface, tags=tuple(translation.report["manifest"]["function_tags"].items()))
     return replace(interface, variables=tuple(dict.fromkeys(names)), object_sizes=frozenset(o["size"] for o in objects))
 
 
@@ -134,7 +138,7 @@ def _coverage(image: Image, blocks: set[tuple[int, int]], sources: set[Path]) ->
     reached = {line for start, size in blocks for line in image.lines.within(start, start + size)}
     files: dict[str, dict[int, bool]] = defaultdict(dict)
     for _, line in image.lines.rows:
-        if line and not line.file.endswith((".i", PROBE)):
+        if line and not line.file.endswith((".i", PROBE)) and not line.file.startswith(str(RULES)):
             files[line.file][line.line] = line in reached
     found = [
         Coverage(file, Path(file) not in sources, len(lines), tuple(sorted(n for n, hit in lines.items() if not hit)))

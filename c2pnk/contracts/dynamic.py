@@ -7,6 +7,7 @@ with the copy at the start and end of each event.
 from collections.abc import Container
 from dataclasses import replace
 
+from c2pnk.base import rules
 from c2pnk.base.diagnostics import Location
 from c2pnk.contracts.static import Promised
 from c2pnk.ir import build, foreign, walk
@@ -40,7 +41,7 @@ def add_checks(promised: Promised, escaped: Container[Symbol], wanted: bool) -> 
     check = Function("check_frozen", Code(VOID, (), False, True), Location(""), is_support=True)
 
     def around(function: Function, definition: Definition) -> Body:
-        if all(function is not stub.original for stub in program.phases.events):
+        if not (function.public and function.name in rules.EVENT_HANDLERS):
             return definition.body
         call = Call(None, check, ())
         return (call, *walk.expand(definition.body, lambda stmt: (call, stmt) if isinstance(stmt, Return) else (stmt,)))

@@ -69,13 +69,13 @@ class _Glue:
         declared = [*addressed, *self.aliases, *(c.callee for c in calls if isinstance(c.callee, Function))]
         self.needs = Needs(
             dict.fromkeys((*self.objects, *boundary.kept, *shared)),
-            boundary.entered,
+            () if component.domain else boundary.entered,
             [*declared, *(type_ for type_ in types if isinstance(type_, Record))],
         )
 
     def text(self, found: Remains) -> str:
         work, around, self.names = self.work, found.surroundings, dict((*found.names.items(), *self.own.items()))
-        stubs = [stub for stub in work.scope.functions if stub.is_entry]
+        stubs = [stub for stub in work.scope.functions if stub.is_entry and not work.request.whole]
         defined = {*self.needs.defined, *self.needs.stubs, *self.aliases}
         printed = {
             r: self.names[r] for r in work.component.records if r in self.names and r.file not in around.supplied
@@ -88,14 +88,21 @@ class _Glue:
             align=work.heap.align,
             texts=found.texts,
             checks=_packed([*self._object_checks(), *_layout_checks(printed, "here")]),
-            wrappers=[self._wrapper(wrapper, name) for wrapper, name in work.scope.wrappers.items()],
+            is_whole=work.request.whole,
+            wrappers=[
+                self._wrapper(wrapper, name)
+                for wrapper, name in work.scope.wrappers.items()
+                if wrapper.kind == "call" or not work.request.whole
+            ],
             entries=[self._entry(stub, found) for stub in stubs],
             has_copies=bool(found.copies),
             needs_init=work.program.phases.needs_init,
             data=list(self._data()),
             contents=self._words(self.contents),
             aliases={self.names[item]: item for item in self.aliases},
-            moved=moved_names.find(work.component, defined) if work.request.guard_names else [],
+            moved=moved_names.find(work.component, defined)
+            if work.request.guard_names and not work.request.whole
+            else [],
             is_hosted="-ffreestanding" not in work.component.flags,
             architecture=work.component.target.architecture,
         )

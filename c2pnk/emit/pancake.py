@@ -1,6 +1,7 @@
 """The Pancake file."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import stop_on_errors
@@ -17,7 +18,8 @@ def build(work: Work) -> None:
     work.scope, work.functions = FileScope(work.program, work.heap, work.component.c_names), {}
     for function, definition in work.program.functions.items():
         with working_on(function):
-            work.functions[function] = functions.function(function, definition, work.scope, work.fast)
+            made = functions.function(function, definition, work.scope, work.fast)
+            work.functions[function] = replace(made, export=False) if work.request.whole else made
 
 
 def lines(work: Work, heading: str) -> list[str]:
@@ -25,19 +27,28 @@ def lines(work: Work, heading: str) -> list[str]:
     scope = work.scope
     code: list[tree.Declaration] = []
     for function, made in work.functions.items():
-        code += (*_comment(function), made)
+        code += (*_comment(function, work.request.whole), made)
     parts = [
         printer.lines([tree.Comment(heading), *_defines(scope)]),
         [line for text in rules.support(scope.macros).values() for line in text.splitlines()],
         printer.lines(_globals(work.program, scope)),
-        printer.lines([tree.Function("main", (), (tree.Return(tree.Number(0)),)), *code]),
+        printer.lines([_main(work), *code]),
     ]
     return [line for part in parts if part for line in ("", *part)][1:]
 
 
-def _comment(function: Function) -> list[tree.Comment]:
+def _main(work: Work) -> tree.Function:
+    """It has nothing to do unless the domain is whole."""
+    entries = {function.original: made for function, made in work.functions.items() if function.is_entry}
+    roots = (entries[root] for root in (work.component.exports if work.request.whole else ()))
+    calls = (tree.Call(root.name, (tree.Number(0),) * len(root.parameters)) for root in roots)
+    return tree.Function("main", (), (*calls, tree.Return(tree.Number(0))))
+
+
+def _comment(function: Function, is_whole: bool) -> list[tree.Comment]:
     if function.is_entry and function.original:
-        return [tree.Comment(f"C enters {function.original.name} here.  ({function.location.brief})")]
+        who = "main" if is_whole else "C"
+        return [tree.Comment(f"{who} enters {function.original.name} here.  ({function.location.brief})")]
     if function.is_support:
         return [tree.Comment(function.comment)] if function.is_routine and function.comment else []
     return [tree.Comment(f"{function.comment}  ({function.location.brief})".strip())]

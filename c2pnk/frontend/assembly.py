@@ -71,7 +71,8 @@ def statement(cx: Context, node: Node) -> None:
         arguments += [cx.keep(value, "operand")] if value and found.is_given else []
         operands.append(found)
 
-    name = "_".join(re.findall(r"[a-z]\w*", template.lower())[:3]) or "compiler_barrier"
+    words = re.findall(r"[a-z]\w*", template.lower())
+    name = "system_call" if {"svc", "ecall"}.intersection(words) else "_".join(words[:3]) or "compiler_barrier"
     wrapper = Wrapper(name, Assembly(_template(template), tuple(operands), tuple(clobbers)))
     cx.emit(Foreign(tuple(var for _, var in written), wrapper, tuple(arguments), node.location))
     for place, var in written:

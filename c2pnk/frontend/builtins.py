@@ -11,7 +11,8 @@ from c2pnk.frontend.places import Memory
 from c2pnk.frontend.types import decayed
 from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build, foreign
-from c2pnk.ir.nodes import Bulk, Const, Expr, Foreign, Routine
+from c2pnk.ir.nodes import Bulk, Const, Expr, Foreign, Invoke, Routine
+from c2pnk.ir.symbols import Function
 from c2pnk.ir.types import BOOL, LONG, VOID, WORD, Float, Int, Pointer, as_int, is_scalar
 
 _BITS = re.compile(rf"({'|'.join(rules.BUILTINS['bits'])})(s|l|ll|8|16|32|64)?")
@@ -65,7 +66,14 @@ def _library(cx: Context, node: Node, name: str, operands: list[Node]) -> Expr:
         raise Unsupported(node, f"__builtin_{name} with arguments that are not integers or pointers")
     wrapper = foreign.call(name, types, result_type)
     results = (cx.variable(f"{name}_result", result_type),) if result_type != VOID else ()
-    cx.emit(Foreign(results, wrapper, arguments_of(cx, operands), node.location))
+    arguments = arguments_of(cx, operands)
+    if cx.symbols.whole and cx.symbols.defines(name) and isinstance(own := cx.symbols.public(name), Function):
+        fixed = len(own.type.parameters) if own.type.variadic else None
+        cx.emit(
+            Invoke(next(iter(results), None), own, arguments, tuple(types), result_type, None, fixed, node.location)
+        )
+    else:
+        cx.emit(Foreign(results, wrapper, arguments, node.location))
     return results[0] if results else build.ZERO
 
 
@@ -131,5 +139,7 @@ def bulk(cx: Context, node: Node, name: str, operands: list[Node], wanted: bool)
     if wanted and writes:
         arguments = (cx.once(arguments[0]), *arguments[1:])
     result = None if writes else cx.variable(f"{name}_result", result_type)
-    cx.emit(Bulk(result, name, arguments, node.location, foreign.for_bulk(name)))
+    own = cx.symbols.public(name) if cx.symbols.whole else None
+    in_c = own is None or (isinstance(own, Function) and own.marked_ffi and not own.defined)
+    cx.emit(Bulk(result, name, arguments, node.location, foreign.for_bulk(name) if in_c else None))
     return result or arguments[0]

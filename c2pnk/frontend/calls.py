@@ -30,7 +30,8 @@ def call(cx: Context, node: Node, wanted: bool = True, into: Expr | None = None)
         if name.startswith(("__builtin_", "__sync_", "__atomic_", "__c11_atomic_")):
             return builtins.call(cx, node, name, operands, wanted)
         callee = cx.symbols.function(cx.unit, named.referenced)
-        if name in rules.BULK and not callee.defined and len(operands) == len(rules.BULK[name]["roles"]):
+        is_bulk = name in rules.BULK and len(operands) == len(rules.BULK[name]["roles"])
+        if is_bulk and cx.symbols.is_standard(callee):
             return builtins.bulk(cx, node, name, operands, wanted)
         (_, arguments), signature = pointer_and_arguments(cx, None, operands), cx.type_of(named)
     else:

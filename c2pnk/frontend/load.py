@@ -7,7 +7,7 @@ from dataclasses import replace
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, error
 from c2pnk.base.text import suggestion
-from c2pnk.frontend import dispatch, flags, headers, marks
+from c2pnk.frontend import dispatch, flags, headers, marks, whole
 from c2pnk.frontend.libclang import Kind, Node, check_layout
 from c2pnk.frontend.symbols import Symbols, is_definition
 from c2pnk.frontend.unit import Unit
@@ -30,12 +30,17 @@ def load(request: Request) -> Component:
     targets = {target.from_flags(source.flags) for source in request.sources}
     if len(targets) > 1:
         raise error("target", "the files of one component have different targets", remedy="give them the same one")
+    if request.whole and any(each.architecture == "x86_64" for each in targets):
+        raise error("target", "--whole is not supported on x86-64", remedy="give --target aarch64 or riscv64")
     units = _parse_all(request)
     if any(unit.defines_no_promises for unit in units):
         for found in (found for table in annotations.values() for found in table.values()):
             found[:] = [replace(a, kind="nothing") if a.kind in ("frozen", "pow2") else a for a in found]
-    symbols = Symbols(units, annotations)
-    defining = [_reach_definitions(symbols, unit) for unit in units]
+    if request.whole:
+        for name in request.keep_in_c:
+            annotations["functions"].setdefault(name, []).append(Annotation("ffi", _OPTION))
+    symbols = Symbols(units, annotations, request.whole)
+    defining = [{unit.file} if request.whole else _reach_definitions(symbols, unit) for unit in units]
 
     named = {*rules.ENTRY_POINTS, *request.only, *request.keep_in_c, *annotations["functions"], *annotations["globals"]}
     for unit in units:
@@ -45,6 +50,7 @@ def load(request: Request) -> Component:
     for unit, name in ((unit, name) for unit in units for name in request.callbacks if name in unit.named):
         symbols.symbol(unit, unit.named[name][-1]).keeps_name = "another file calls it"
     patched = list(_patched(request, symbols))
+    domain = whole.link(symbols) if request.whole else None
     dispatch.translate_reached(symbols)
 
     def position(symbol: Symbol) -> tuple[int, bool, str, int]:
@@ -65,15 +71,16 @@ def load(request: Request) -> Component:
         definitions={
             function: symbols.definitions[function] for function in functions if function in symbols.definitions
         },
-        exports=_exports(functions, symbols),
+        exports=domain.roots if domain else _exports(functions, symbols),
         sources=tuple(map(headers.describe, units, defining)),
         flags=(*units[0].flags.arguments, *dict.fromkeys(extra_search + extra_maps)),
         dialect=units[0].dialect.flags,
         c_names=frozenset(name for unit in units for name in unit.named),
-        lines=sum(len(unit.text(unit.file).splitlines()) for unit in units),
+        lines=sum(len(unit.text(unit.file).splitlines()) for unit in units if not unit.is_library),
         files=(*dict.fromkeys(file for unit in units for file in unit.files()), *request.annotations, *request.systems),
         system_files=frozenset(file for unit in units for file in unit.system_files),
         diagnostics=(*dict.fromkeys(w for unit in units for w in unit.warnings), *diagnostics),
+        domain=domain,
     )
 
 
@@ -126,10 +133,11 @@ def _patched(request: Request, symbols: Symbols) -> Iterator[Diagnostic]:
 def _parse_all(request: Request) -> list[Unit]:
     units: list[Unit] = []
     faults: list[Diagnostic] = []
-    for index, source in enumerate(request.sources):
+    for index, source in enumerate((*request.sources, *request.linked())):
         try:
             given = flags.normalise(source)
-            units.append(Unit(index, given, dialect.find(given.arguments, source.compiler, os.environ.get("CC", ""))))
+            found = dialect.find(given.arguments, source.compiler, os.environ.get("CC", ""))
+            units.append(Unit(index, given, found, is_library=index >= len(request.sources)))
         except InputError as failure:
             faults += failure.diagnostics
     if faults:

@@ -34,6 +34,11 @@ def attribute_names(node: Node) -> set[str]:
     return names | {text.partition("(")[0] for text in from_pragmas(node)}
 
 
+def section(node: Node) -> str:
+    texts = (node.pretty(head_only=True), *from_pragmas(node)) if node.attributes else ()
+    return next((found[1] for text in texts if (found := re.search(r'\bsection\("([^"]*)"', text))), "")
+
+
 def from_pragmas(node: Node) -> Iterator[str]:
     """Such an attribute is located in its pragma: at the name after `weak`, or at the kind of section."""
     for attribute in node.attributes:

@@ -27,6 +27,7 @@ _FUNCTIONS_IN_C = {
     "target": "it is built for other processor features", "target_version": "it is built for other processor features",
     "target_clones": "it is built for other processor features",
 }  # fmt: skip
+_LINKER_ATTRIBUTES = {"constructor", "destructor", "weak", "used"}  # nothing special in a whole domain
 # A wrapper's call of these would not be the same call.
 _CALLED_FROM_C = ("overloadable", "returns_twice", "pass_object_size", "pass_dynamic_object_size")
 _OBJECTS_IN_C = {
@@ -53,9 +54,8 @@ def _layouts(unit: Unit) -> Layouts | None:
 
 
 class Symbols:
-    def __init__(self, units: list[Unit], annotations: Annotations) -> None:
-        self.units = units
-
+    def __init__(self, units: list[Unit], annotations: Annotations, whole: bool = False) -> None:
+        self.units, self.whole = units, whole
         self.annotations = annotations
         self.types = {unit: Types(unit.tree, unit.index, annotations["fields"], _layouts(unit)) for unit in units}
         for unit in units if annotations["fields"] else ():
@@ -74,7 +74,7 @@ class Symbols:
         self._inline_only: dict[tuple[int, str], bool] = {}
         self._own_align: dict[Symbol, int] = {}
         self._pending: list[Symbol] = []
-        self._reached: set[Symbol] = set()
+        self.reached: set[Symbol] = set()
         self._support: dict[str, Unit] = {}
         self._aliased = {name for unit in units for name in marks.aliased_names(unit.named)}
 
@@ -86,6 +86,17 @@ class Symbols:
         if found in self.unreachable:
             raise Unsupported(node, self.unreachable[found])
         return found
+
+    def defines(self, name: str) -> bool:
+        return any(n.is_public and is_definition(n) for unit in self.units for n in unit.named.get(name, ()))
+
+    def public(self, name: str) -> Symbol:
+        """What some file `defines` under this name."""
+        return next(self.symbol(u, n, external=True) for u in self.units for n in u.named.get(name, ()) if n.is_public)
+
+    def is_standard(self, function: Function) -> bool:
+        """Whether a function with a name of the C library's is that library's."""
+        return not function.defined or self.sources[function][0].is_library
 
     def support(self, name: str) -> Function:
         file = "int128.c" if "128" in name else "float.c"
@@ -116,8 +127,8 @@ class Symbols:
             if not unit.named.get(name) and not found and _names_a_local_type(node):
                 self.unreachable[made] = f"'{name}', whose declaration has a type that is local to a function"
         symbol = self._known[key]
-        if reach and symbol not in self._reached:
-            self._reached.add(symbol)
+        if reach and symbol not in self.reached:
+            self.reached.add(symbol)
             self._pending.append(symbol)
         return symbol
 
@@ -130,6 +141,8 @@ class Symbols:
 
     def _create(self, declarations: list[tuple[Unit, Node]], public: bool, may_define: bool) -> Symbol:
         defining = [(u, n) for u, n in declarations if may_define and is_definition(n)]
+        if self.whole and public:
+            defining = self._linked_in(declarations, defining)
         strong = [(u, n) for u, n in defining if "weak" not in marks.attribute_names(n)]
         if len({u for u, _ in strong}) > 1:
             name, notes = strong[0][1].spelling, ((strong[0][1].location, "first defined here"),)
@@ -153,12 +166,28 @@ class Symbols:
         self.sources[symbol] = (unit, node)
         return symbol
 
+    def _linked_in(
+        self, declarations: list[tuple[Unit, Node]], defining: list[tuple[Unit, Node]]
+    ) -> list[tuple[Unit, Node]]:
+        """The definitions that a linker would look at. A library's function that is marked PNK_FFI is left to it."""
+        found = [a for _, node in declarations for a in marks.annotations(node)]
+        is_outside = any(
+            a.kind == "ffi" for a in (*found, *self.annotations["functions"].get(declarations[0][1].spelling, ()))
+        )
+        usable = [(u, n) for u, n in defining if not (u.is_library and is_outside)]
+        usable = [(u, n) for u, n in usable if u.flags.path not in rules.WHOLE_SOURCES] or usable
+        usable = [(u, n) for u, n in usable if "weak" not in marks.attribute_names(n)] or usable[:1]
+        return [(u, n) for u, n in usable if u is usable[0][0] or not u.is_library]
+
     def _function(self, unit: Unit, node: Node, public: bool, defined: bool, attributes: set[str]) -> Function:
         signature = self.types[unit].of(node).type
         assert isinstance(signature, Code)
         if public and node.in_system_header:
             defined = False  # only an inline copy of a library's function
-        defined = defined and not rules.is_platform_function(node.spelling, node.file)
+        if self.whole:
+            attributes = attributes - _LINKER_ATTRIBUTES
+        else:
+            defined = defined and not rules.is_platform_function(node.spelling, node.file)
         arguments = list(node.cursor.get_arguments())
         function = Function(node.spelling, signature, node.location, unit=unit.index, public=public, defined=defined)
         attributes = attributes.union(*(marks.attribute_names(Node(argument, node.tree)) for argument in arguments))
@@ -189,11 +218,14 @@ class Symbols:
         item = Object(node.spelling, type_, type_.size, align, "global", node.location, comment_text(node.comment))
         item.spelling, item.constant, item.unit = file_scope_spelling(node.clang_type), qualified.const, unit.index
         item.must_be_in_c = next((why for name, why in _OBJECTS_IN_C.items() if name in attributes), "")
+        item.section = marks.section(node)
+        if self.whole and "asm" not in attributes:  # the stubs can define it
+            item.keeps_name, item.must_be_in_c = item.must_be_in_c * bool(attributes & {"section", "used"}), ""
         if is_refused(type_):
             item.must_be_in_c = "the C compiler lays it out differently"
         if asked is None:
             item.must_be_in_c = "its alignment cannot be worked out"
-        if node.is_public and rules.is_platform_global(item.name):
+        if node.is_public and rules.is_platform_global(item.name) and not self.whole:
             item.must_be_in_c = "Microkit reaches it by name"
         if "aliased" in attributes:
             item.must_be_in_c, self.unreachable[item] = "it has two names", "a variable that has two names"

@@ -23,8 +23,8 @@ _ONE_OPERAND = re.compile(r"[-~]? ?(\w+|'.+'|(\w+ )?\(.*\))")
 
 
 class Unit:
-    def __init__(self, index: int, flags: Flags, dialect: Dialect = CLANG) -> None:
-        self.index = index
+    def __init__(self, index: int, flags: Flags, dialect: Dialect = CLANG, is_library: bool = False) -> None:
+        self.index, self.is_library = index, is_library
         self.flags = flags
         self.file = str(flags.path.resolve())
         self._texts: dict[str, bytes] = {}

@@ -32,6 +32,14 @@ class File:
 
 
 @frozen
+class Domain:
+    """A component that is its protection domain's whole program."""
+
+    roots: tuple[Function, ...]  # what Pancake's `main` calls, in order
+    print_call: int | None  # the number of the system call that prints a character, if the kernel has it
+
+
+@frozen
 class Component:
     target: Target
     strict_alignment: bool  # a misaligned access may fault
@@ -49,3 +57,4 @@ class Component:
     files: tuple[Path, ...]  # every file that was read
     system_files: frozenset[Path]
     diagnostics: tuple[Diagnostic, ...]
+    domain: Domain | None = None

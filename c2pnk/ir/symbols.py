@@ -33,6 +33,7 @@ class Object:
     in_header: bool = False
     must_be_in_c: str = ""  # the reason, if its declaration alone settles that
     keeps_name: str = ""  # the reason why its symbol must stay, even if it is static
+    section: str = field(default="", repr=False)
     pins: list[tuple[int, Location]] = field(default_factory=list, repr=False)
     marked_shared: Location | None = field(default=None, repr=False)
     promises: tuple[Promise, ...] = field(default=(), repr=False)

@@ -49,6 +49,7 @@ class Program:
     locate: Callable[[int, str], Location]  # from an offset in `expanded`, and the token there
     provenance: tuple[Provenance, ...] = ()
     open_to_c: tuple[range, ...] = ()  # heap bytes that C is known to write during foreign calls
+    is_whole: bool = False  # so `main` has nothing to return to
 
 
 def check_text(text: str, file: str, flags: Sequence[str] = ()) -> list[Diagnostic]:

@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import field
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
+from c2pnk.base import rules
 from c2pnk.base.diagnostics import Diagnostic
 from c2pnk.base.frozen import frozen
 from c2pnk.base.ownership import sealed
+from c2pnk.base.resources import CORPUS
 from c2pnk.request.target import Target
 
 
@@ -47,10 +49,20 @@ class Request:
     guard_names: bool = True  # make a link fail if it needs a name that moved; off for a caller that has seen the link
     pancake: Path | None = None  # edited, to use in place of the generated text
 
+    whole: bool = False  # the component is its domain's entire program
+    libraries: tuple[Source, ...] = ()  # in which a whole domain finds what it lacks, as a linker does in archives
     systems: tuple[Path, ...] = ()  # Microkit system descriptions, for the symbols that they set
     print_after: tuple[str, ...] = ()  # the passes after which to print the IR
     time_passes: bool = False
     progress: Callable[[str], None] = field(default=_silent, compare=False)  # told of each pass, and "" as it ends
+
+    def linked(self) -> tuple[Source, ...]:
+        """What follows the sources in a whole domain: its libraries, and then c2pnk's own."""
+        if not self.whole:
+            return ()
+        first = self.sources[0]
+        flags = (*first.flags, "-std=gnu11", "-idirafter", str(CORPUS / "microkit"))
+        return (*self.libraries, *(replace(first, path=path, flags=flags) for path in rules.WHOLE_SOURCES))
 
     def inputs(self) -> tuple[Path, ...]:
         return (
@@ -75,6 +87,7 @@ class Translation:
     diagnostics: tuple[Diagnostic, ...]
     dependencies: tuple[Path, ...] = ()  # every file that was read: sources, headers and annotation files
     edited: Path | None = None  # the file that `pancake` is the text of, if that is not generated
+    stubs: str = ""  # only a whole domain has them, and it has glue only for what is marked PNK_FFI
 
     def files(self, backend: str | None = None) -> dict[str, str]:
         """`backend` is what the Pancake was compiled with, if it was."""
@@ -82,8 +95,9 @@ class Translation:
             f"{self.name}.pnk": self.pancake,
             f"{self.name}_layout.h": self.layout_header,
             f"{self.name}_glue.c": self.glue,
+            f"{self.name}_stubs.s": self.stubs,
             f"{self.name}.report.json": json.dumps({**self.report, "backend": backend}, indent=2) + "\n",
         }
         if self.edited:  # it is the user's, and a copy of it must not pass for ours
             del texts[f"{self.name}.pnk"]
-        return {name: sealed(name, text) for name, text in texts.items()}
+        return {name: sealed(name, text) for name, text in texts.items() if text}

@@ -16,6 +16,7 @@ WHERE_TO_GET = "get CakeML v3400 or later from https://cakeml.org/download, and 
 
 # Without this note a linker makes the whole program's stack executable.
 _STACK_NOTE = b'\n     .section .note.GNU-stack,"",%progbits\n'
+_BITMAPS = re.compile(rb"cml_stackend\): \.quad 0\s+\.p2align 3\s+cake_bitmaps:")
 _LINE = re.compile(r"### ERROR.*?(?: at line (\d+)|^AT \((\d+):)", re.DOTALL | re.MULTILINE)
 
 
@@ -31,7 +32,7 @@ def find_cake(given: Path | None = None) -> Path | None:
 def compile_program(cake: Path, program: Program, target: Target) -> bytes:
     """As `compile_to_assembly`, with an error placed in the program as it was written."""
     try:
-        return compile_to_assembly(cake, program.expanded, program.file, target)[0]
+        return compile_to_assembly(cake, program.expanded, program.file, target, program.is_whole)[0]
     except InputError as failure:
         raise InputError(replace(d, location=_place(d.text, program)) for d in failure.diagnostics) from None
 
@@ -48,15 +49,21 @@ def _place(message: str, program: Program) -> Location:
     return next(filter(None, map(functions.get, reversed(names))), Location(program.file))
 
 
-def compile_to_assembly(cake: Path, expanded: bytes, file: str, target: Target) -> tuple[bytes, str]:
+def compile_to_assembly(
+    cake: Path, expanded: bytes, file: str, target: Target, is_whole: bool = False
+) -> tuple[bytes, str]:
     """Pancake whose macros are expanded → assembly that is ready to assemble, and cake's warnings."""
-    result = run_tool([cake, "--pancake", f"--target={target.cake}", "--main_return=true"], expanded)
+    result = run_tool(
+        [cake, "--pancake", f"--target={target.cake}", *["--main_return=true"] * (not is_whole)], expanded
+    )
     if result.returncode:
         text = f"cake failed: {messages(result) or f'exit status {result.returncode}'}"
         raise error("cake", text, Location(file), "'c2pnk doctor' tries cake on a small program")
     if b"cml_main" not in result.stdout:
         raise ToolError(f"{cake} gave no assembly, so it is not the Pancake compiler", WHERE_TO_GET)
     assembly = result.stdout
+    if is_whole and not _BITMAPS.search(assembly):
+        raise ToolError(f"{cake} does not put its bitmaps where the stubs say that they are", "use CakeML v3400")
     if target.cake == "riscv":
         # The entry stubs save 13 registers, which would leave C's stack pointer off its 16-byte alignment.
         assembly = assembly.replace(b"sp, sp, -104\n", b"sp, sp, -112\n").replace(b"sp, sp, 104\n", b"sp, sp, 112\n")

@@ -34,6 +34,10 @@ class Board:
     def lib(self) -> Path:
         return self.include.with_name("lib")
 
+    @property
+    def library(self) -> Path:
+        return self.lib / "libmicrokit.a"
+
 
 def find_board(sdk: Path | None, name: str, config: str) -> Board:
     if sdk is None:

@@ -22,7 +22,7 @@ def load_translated(translation: Translation) -> Program:
     warned = {entry["at"] for entry in translation.report["heap_touched_by_c"]}
     pinned = (each for each in translation.report["memory"]["objects"] if each["pinned"] and each["at"] in warned)
     open_to_c = tuple(range(each["offset"], each["offset"] + each["size"]) for each in pinned)
-    return replace(program, provenance=_provenance(translation), open_to_c=open_to_c)
+    return replace(program, provenance=_provenance(translation), open_to_c=open_to_c, is_whole=bool(translation.stubs))
 
 
 @contextmanager

@@ -26,12 +26,12 @@
 #endif
 
 /* Write the bytes from start up to end back to memory, for a device to read. */
-PNK_FFI void cache_clean(uintptr_t start, uintptr_t end);
+void cache_clean(uintptr_t start, uintptr_t end);
 
 /* The same, and forget the cached copy, so that what a device wrote is seen. */
-PNK_FFI void cache_clean_and_invalidate(uintptr_t start, uintptr_t end);
+void cache_clean_and_invalidate(uintptr_t start, uintptr_t end);
 
-PNK_FFI void *memcpy(void *restrict to, const void *restrict from, size_t size);
+void *memcpy(void *restrict to, const void *restrict from, size_t size);
 
 /* Report a fault in the system's configuration and stop this component. */
-PNK_FFI _Noreturn void panic(const char *reason);
+_Noreturn void panic(const char *reason);

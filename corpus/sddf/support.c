@@ -1,6 +1,7 @@
-/* The library that every component of the echo server links with. It stays in C. AArch64 only. */
+/* The library that every component of the echo server links with. */
 #include "platform.h"
 
+#ifdef __aarch64__
 #define CACHE_LINE 64
 
 void cache_clean(uintptr_t start, uintptr_t end)
@@ -16,6 +17,11 @@ void cache_clean_and_invalidate(uintptr_t start, uintptr_t end)
         __asm__ volatile("dc civac, %0" : : "r"(line) : "memory");
     __asm__ volatile("dsb sy" ::: "memory");
 }
+#else
+/* Elsewhere, devices are taken to see the caches. */
+void cache_clean(uintptr_t start, uintptr_t end) { write_barrier(); }
+void cache_clean_and_invalidate(uintptr_t start, uintptr_t end) { read_barrier(); }
+#endif
 
 void *memcpy(void *restrict to, const void *restrict from, size_t size)
 {

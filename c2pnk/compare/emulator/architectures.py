@@ -19,6 +19,8 @@ class Architecture:
     system_call: tuple[int, ...]  # seL4's number, capability and message tag
     system_call_exception: int | None  # none where it is an instruction to hook
     presets: tuple[tuple[int, int], ...] = ()
+    destination: int = 0  # of a send that goes with a wait
+    store_exclusive: tuple[int, int] = (0, 0)  # a mask for its encoding, and the bits under that
 
 
 ARCHITECTURES = {
@@ -31,6 +33,8 @@ ARCHITECTURES = {
         result=arm.UC_ARM64_REG_X0,
         system_call=(arm.UC_ARM64_REG_X7, arm.UC_ARM64_REG_X0, arm.UC_ARM64_REG_X1),
         system_call_exception=2,
+        destination=arm.UC_ARM64_REG_X8,
+        store_exclusive=(0x3FE0_0000, 0x0800_0000),
     ),
     "riscv64": Architecture(
         engine=(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV64),
@@ -41,6 +45,8 @@ ARCHITECTURES = {
         result=riscv.UC_RISCV_REG_A0,
         system_call=(riscv.UC_RISCV_REG_A7, riscv.UC_RISCV_REG_A0, riscv.UC_RISCV_REG_A1),
         system_call_exception=8,
+        destination=riscv.UC_RISCV_REG_T0,
+        store_exclusive=(0xF800_007F, 0x1800_002F),
         presets=((riscv.UC_RISCV_REG_MSTATUS, 0x6000),),  # turns floating point on
     ),
     "x86_64": Architecture(

@@ -19,7 +19,7 @@ from c2pnk.pancake.check import Program
 from c2pnk.request import Source, Translation, target
 from c2pnk.toolchain.backend import Backend
 from c2pnk.toolchain.cc import Compiler, machine_flags
-from c2pnk.toolchain.component import write_glue
+from c2pnk.toolchain.component import assemble_stubs, write_glue
 
 RETURN = "c2pnk_return"  # where a call into the component ends
 IDLE = "c2pnk_idle"  # does nothing
@@ -55,28 +55,35 @@ class Interface:
     # For `compare` alone: the variables that both sides define, and the sizes of all the translation's C objects.
     variables: tuple[str, ...] = ()
     object_sizes: frozenset[int] = frozenset()
+    tags: tuple[tuple[str, int], ...] = ()  # the number that points at each function in the Pancake
     is_traced: bool = False
+    is_whole: bool = False
 
 
-def build_c(sources: Sequence[Source], compiler: Compiler, directory: Path, traced: bool) -> tuple[Image, Interface]:
+def build_c(
+    sources: Sequence[Source], compiler: Compiler, directory: Path, traced: bool, whole: bool = False,
+    built: Sequence[Path] = (),
+) -> tuple[Image, Interface]:  # fmt: skip
+    """Of a whole domain's definitions with one name, the first counts. The objects that are `built` come last."""
     directory.mkdir(parents=True, exist_ok=True)
     units = [normalise(source) for source in sources]
     objects = []
     for index, unit in enumerate(units):
-        text = _preprocess(unit.path, unit.arguments, compiler, traced)
+        text = _preprocess(unit.path, unit.arguments, compiler, traced, whole)
         objects.append(_compile_with_probes(text, unit.arguments, compiler, directory / f"unit{index}.i", traced))
 
     # Only a linked file has final debug information, and only that tells the variables from the functions.
-    flags = units[0].arguments
-    first = _link(objects, flags, compiler, directory, {})
+    flags, objects = units[0].arguments, [*objects, *built]
+    first = _link(objects, flags, compiler, directory, {}, whole)
     types, externs, size = read_types(first.elf), {}, 0
     for name in sorted(first.outside):
         if name in types and not isinstance(types[name], Prototype):
             externs[name] = addresses.EXTERNS + size
             size += (types[name].size or _UNSIZED_EXTERN) + 63 & ~63
-    return _link(objects, flags, compiler, directory, externs) if externs else first, Interface(
-        types, externs, size, is_traced=traced
-    )
+    image = _link(objects, flags, compiler, directory, externs, whole) if externs else first
+    # The event loop is part of a whole domain, so a scenario has no deferred signal to clear.
+    types = {name: type_ for name, type_ in types.items() if not (whole and name == "microkit_have_signal")}
+    return image, Interface(types, externs, size, is_traced=traced, is_whole=whole)
 
 
 def build_pancake(
@@ -84,18 +91,20 @@ def build_pancake(
     directory: Path, traced: bool,
 ) -> Image:  # fmt: skip
     flags = [*translation.glue_flags, *_BARE]
-    text = _preprocess(write_glue(translation, directory), flags, compiler, traced)
+    glue = write_glue(translation, directory)
+    texts = [_preprocess(glue, flags, compiler, traced, interface.is_whole)] if translation.glue else []
     objects = [
-        _compile(text, flags, compiler, directory / "glue.i", traced),
+        *assemble_stubs(translation, compiler, directory),
+        *(_compile(text, flags, compiler, directory / "glue.i", traced) for text in texts),
         *backend.build(program, translation.target, compiler, flags if traced else [*flags, "-g0"], directory),
     ]
     return _link(objects, flags, compiler, directory, interface.externs)
 
 
-def _preprocess(path: Path, flags: Sequence[str], compiler: Compiler, traced: bool) -> str:
+def _preprocess(path: Path, flags: Sequence[str], compiler: Compiler, traced: bool, whole: bool) -> str:
     level = "-O0" if traced else "-O2"
     text = compiler.run([*flags, level, "-w", "-E", path], f"read {path.name}").decode("latin-1")
-    if not traced:
+    if whole or not traced:  # a stub's barrier is found as an instruction, so the C's is too
         return text
     return f"void {ASSEMBLY}(const char *);\n" + _ASSEMBLY_WITHOUT_OPERANDS.sub(_announce_assembly, text)
 
@@ -132,7 +141,12 @@ def _compile_with_probes(text: str, flags: Sequence[str], compiler: Compiler, pa
 
 
 def _link(
-    objects: list[Path], flags: Sequence[str], compiler: Compiler, directory: Path, externs: dict[str, int]
+    objects: list[Path],
+    flags: Sequence[str],
+    compiler: Compiler,
+    directory: Path,
+    externs: dict[str, int],
+    first_wins: bool = False,
 ) -> Image:
     undefined = undefined_symbols(objects)
     helpers = set(filter(_COMPILER_HELPER.fullmatch, undefined))
@@ -146,6 +160,7 @@ def _link(
     stubs.write_text("\n".join([*lines, '.section .note.GNU-stack,"",%progbits', ""]))
     inputs = [*objects, compiler.compile(stubs, machine_flags(flags), directory / "outside.o")]
     options = ["-nostdlib", "-static", "-no-pie", "-Wl,--build-id=none", f"-Wl,-e,{RETURN}", "-T", str(_SCRIPT)]
+    options += ["-Wl,--allow-multiple-definition"] * first_wins
     try:
         compiler.link([*options, *inputs, *(["-lgcc"] if helpers else [])], flags, directory / "image.elf")
     except InputError as failure:

@@ -12,6 +12,7 @@ from c2pnk.compare.emulator.addresses import IMAGE, whole_pages
 from c2pnk.compare.emulator.debug_info import LineTable
 
 _ALLOCATED, _EXECUTABLE = 2, 4
+_FROM_LINKER = {"", "_GLOBAL_OFFSET_TABLE_", "__global_pointer$", "__init_array_start", "__init_array_end"}
 
 
 @dataclass(frozen=True, order=True)
@@ -78,4 +79,4 @@ def undefined_symbols(objects: list[Path]) -> set[str]:
                 wanted.add(symbol.name)
             elif symbol["st_info"]["bind"] != "STB_LOCAL":
                 defined.add(symbol.name)
-    return wanted - defined - {"", "_GLOBAL_OFFSET_TABLE_"}
+    return wanted - defined - _FROM_LINKER

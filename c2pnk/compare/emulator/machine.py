@@ -35,12 +35,14 @@ class Machine:
         self.after_write: dict[int | str, Callable[[int, int], object]] = {}
         self._written: Access | None = None
         self._fault: Stopped | None = None
-        self._running = False
+        self._running = self._paused = False
+        self.system_call: Callable[[], None] = self._note_system_call
         found = {variable.name: variable for variable in image.variables}
         self._variables = {
             name: (found[name], View(interface.types[name], self.describe)) for name in interface.variables
         }
         self._contents: dict[str, Contents] = {}
+        self._tags = {image.symbols[name]: tag for name, tag in interface.tags if name in image.symbols}
 
         self._abi = ARCHITECTURES[image.architecture]
         self._engine = engine = unicorn.Uc(*self._abi.engine)
@@ -79,15 +81,27 @@ class Machine:
         engine.reg_write(abi.sp, stack)
         for register, value in zip(abi.arguments, arguments, strict=False):
             engine.reg_write(register, value & WORD_MASK)
-        self._running, self._fault = True, None
+        return self._run(address)
+
+    def pause(self) -> None:
+        """End the current run, from within a system call."""
+        self._paused = True
+        self._engine.emu_stop()
+
+    def resume(self) -> None:
+        self._run(self.read_register(self._abi.pc))
+
+    def _run(self, address: int) -> int:
+        abi, engine, end = self._abi, self._engine, self.image.symbols[RETURN]
+        self._running, self._paused, self._fault = True, False, None
         try:
             engine.emu_start(address, end, count=self.step_limit)
         except unicorn.UcError as failure:
-            raise self._fault or Stopped(f"traps: {failure}", self.place()) from None
+            raise self._fault or self.trap(f"traps: {failure}") from None
         finally:
             self._running = False
         self.settle()
-        if engine.reg_read(abi.pc) != end:
+        if engine.reg_read(abi.pc) != end and not self._paused:
             raise Stopped(f"runs for over {self.step_limit:,} instructions", self.place())
         return int(engine.reg_read(abi.result))
 
@@ -154,6 +168,7 @@ class Machine:
 
     def describe(self, value: int) -> str:
         """A word in terms that do not depend on which side holds it."""
+        value = self._tags.get(value, value) if self.interface.is_whole else value
         if (variable := self.image.variable_at(value)) and variable.name in self._variables:
             return f"{variable.name}+{value - variable.start:#x}" if value > variable.start else variable.name
         is_own = 0 <= value - addresses.IMAGE <= self.image.size or self._is_on_stack(value)
@@ -214,6 +229,10 @@ class Machine:
         return announced
 
     def _read(self, _engine: Any, _kind: int, address: int, size: int, _value: int, _data: None) -> None:
+        last, (mask, bits) = self.trace[-1] if self.trace else None, self._abi.store_exclusive
+        is_again = mask and isinstance(last, Access) and last.address == address
+        if is_again and self.image.instruction_at(self.read_register(self._abi.pc)) & mask == bits:
+            return  # unicorn reads once more to see whether an exclusive store may happen
         self._note_read(address, size, self._announced(address), self.place())
 
     def _write(self, _engine: Any, _kind: int, address: int, size: int, value: int, _data: None) -> None:
@@ -243,15 +262,24 @@ class Machine:
 
     def _unmapped(self, _engine: Any, _kind: int, address: int, *_: Any) -> None:
         """unicorn raises an error of its own next, which would hide one from here."""
-        self._fault = Stopped(f"touches {address:#x}, which is in no region", self.place())
+        text = f"touches {address:#x}, which is in no region"
+        self._fault = self.trap(text) if address < addresses.PAGE else Stopped(text, self.place())
+
+    def trap(self, text: str) -> Stopped:
+        """A trap, or a touch of the first page, is how a whole domain stops."""
+        is_whole = self.interface.is_whole
+        return Stopped("stops" if is_whole else text, self.place(), intended=is_whole)
 
     def _exception(self, _engine: Any, number: int, _data: None) -> None:
         if number != self._abi.system_call_exception:
-            raise Stopped("traps", self.place())
+            raise self.trap("traps")
         self._system_call()
 
     def _system_call(self) -> None:
         self.settle()
+        self.system_call()
+
+    def _note_system_call(self) -> None:
         number, capability, tag = (self._engine.reg_read(register) for register in self._abi.system_call)
         text = f"makes system call {signed(number, 64)} with ({capability}, {tag:#x})"
         self.note(text, self.place())

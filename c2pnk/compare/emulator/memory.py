@@ -51,6 +51,9 @@ class Memory:
         self._next_region = end
         return self.map(str(name), start, size, bool(device))
 
+    def has(self, address: int) -> bool:
+        return any(0 <= address - area.start < len(area.data) for area in self._areas)
+
     def area(self, address: int, size: int = 1) -> Area:
         area = self._areas[bisect_right(self._starts, address) - 1]
         if not area.start <= address <= address + size <= area.start + len(area.data):

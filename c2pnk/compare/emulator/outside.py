@@ -19,6 +19,16 @@ from c2pnk.compare.emulator.machine import Machine
 from c2pnk.compare.emulator.trace import Stopped
 
 _ORDERS = ("relaxed", "acquire", "acquire", "release", "acq_rel", "seq_cst")
+# A whole domain's stub shows as the instruction that a compiler makes of each.
+_FENCES = {
+    "aarch64": {"acquire": "dmb ishld", "release": "dmb ish", "acq_rel": "dmb ish", "seq_cst": "dmb ish"},
+    "riscv64": {
+        "acquire": ".insn 0x230000f",
+        "release": ".insn 0x310000f",
+        "acq_rel": ".insn 0x8330000f",
+        "seq_cst": ".insn 0x330000f",
+    },
+}
 _ATOMIC = re.compile(r"__tsan_atomic(8|16|32|64)_(\w+)")
 _UPDATES: dict[str, Callable[[int, int], int]] = {
     "exchange": lambda _, new: new,
@@ -95,14 +105,19 @@ class _Outside:
         return address
 
     def _stop(self) -> None:
-        raise Stopped(f"stops: {self.memory.string(self.argument(0)).decode(errors='replace')}", self.machine.caller())
+        why = self.memory.string(self.argument(0)).decode(errors="replace")
+        if self.machine.interface.is_whole and why.startswith("__builtin_trap"):
+            raise self.machine.trap("")
+        raise Stopped(f"stops: {why}", self.machine.caller())
 
     def _undefined(self) -> None:
         file, what = (self.memory.string(self.argument(n)).decode(errors="surrogateescape") for n in (0, 3))
         raise Stopped(f"takes an undefined step: {what}", Location(file, self.argument(1), self.argument(2)))
 
     def _fence(self, order: str) -> None:
-        if order != "relaxed":
+        if order != "relaxed" and self.machine.interface.is_whole:
+            self._note(f"runs '{_FENCES[self.machine.image.architecture][order]}'")
+        elif order != "relaxed":
             self._note(f"has a fence ({order})")
 
     def _atomic(self, size: int, operation: str) -> int | None:
@@ -110,7 +125,8 @@ class _Outside:
         machine, address, mask = self.machine, self.argument(0), (1 << 8 * size) - 1
 
         def load() -> int:
-            return int.from_bytes(machine.read_for_caller(address, size, volatile=True), "little")
+            # RISC-V returns a 32-bit value with its sign extended.
+            return int.from_bytes(machine.read_for_caller(address, size, volatile=True), "little", signed=size == 4)
 
         def store(value: int, at: int = address) -> None:
             machine.write_for_caller(at, (value & mask).to_bytes(size, "little"), volatile=at == address)
@@ -132,9 +148,9 @@ class _Outside:
         if operation in _UPDATES:
             store(_UPDATES[operation](old, self.argument(1)))
         elif operation == "compare_exchange_val":
-            if old == self.argument(1) & mask:
+            if old & mask == self.argument(1) & mask:
                 store(self.argument(2))
-        elif old == self.memory.load(self.argument(1), size):
+        elif old & mask == self.memory.load(self.argument(1), size):
             store(self.argument(2))
             return 1
         else:

@@ -17,8 +17,9 @@ def require_matches(world: World) -> None:
     scripts = [script for script in (*scenario.scripts, scenario.start, scenario.bench, *events) if script]
     used = {name for script in scripts for name in script.used}
     foreign = {name for name in machine.image.outside if not name.startswith(("__tsan_", "c2pnk_"))}
+    inside = machine.image.symbols if machine.interface.is_whole else ()  # the real thing runs instead
     for name, value in world.names.items():
-        if isinstance(value, FunctionType) and name not in used and name not in foreign:
+        if isinstance(value, FunctionType) and name not in used and name not in foreign and name not in inside:
             where = Location(value.__code__.co_filename, value.__code__.co_firstlineno, 1)
             if where.file == scenario.file or difflib.get_close_matches(name, foreign - world.names.keys(), 1, _ALIKE):
                 text = f"'{name}' is the model of no foreign function, and no script uses it"

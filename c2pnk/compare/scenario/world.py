@@ -10,6 +10,7 @@ from c2pnk.compare.emulator import instructions, outside
 from c2pnk.compare.emulator.build import Interface
 from c2pnk.compare.emulator.debug_info import Prototype
 from c2pnk.compare.emulator.image import Image
+from c2pnk.compare.emulator.kernel import CALL_BADGE, FAULT_BADGE, Kernel
 from c2pnk.compare.emulator.machine import Machine
 from c2pnk.compare.emulator.system import SystemRegisters
 from c2pnk.compare.emulator.trace import Milestone, Step, Stopped
@@ -33,7 +34,7 @@ class World:
         given = {
             **{function.__name__: function for function in _PURE},
             **{f"u{8 * size}": Words(memory, size) for size in (1, 2, 4, 8)},
-            "c": _Component(machine),
+            "c": _Domain(machine) if interface.is_whole else _Component(machine),
             "register": self.registers,
             "burst": burst,
             "region": memory.add_region,
@@ -162,3 +163,32 @@ class _Component:
         call = f"{function.name}({', '.join(map(str, arguments))})"
         machine.note(f"returns from {call}{shown}", exact=f"{call} gives {result}")
         return result
+
+
+class _Domain(_Component):
+    """The `c` of a whole domain, whose handlers are reached through its own event loop."""
+
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine)
+        kernel = Kernel(machine)
+        self._events: dict[str, Any] = {
+            "init": kernel.boot,
+            "notified": lambda *channels: kernel.deliver(sum({1 << channel for channel in channels})),
+            "protected": lambda channel, tag: kernel.deliver(CALL_BADGE | channel, tag),
+            "fault": lambda child, tag, *_: kernel.deliver(FAULT_BADGE | child, tag) is not None,
+        }
+
+    def __getitem__(self, name: str) -> Any:
+        if name in self._events:
+            return partial(self._event, name)
+        if isinstance(self.types.get(name), Prototype):
+            raise ValueError(
+                f"a whole domain has only the events {', '.join(self._events)}, so '{name}' cannot be called"
+            )
+        return super().__getitem__(name)
+
+    def _event(self, name: str, *arguments: int) -> int:
+        try:
+            return int(self._events[name](*arguments) or 0)
+        except Stopped as stop:
+            raise _ComponentStopped(stop) from None

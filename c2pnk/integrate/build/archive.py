@@ -3,8 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from c2pnk.base.files import write_all
+
 _MAGIC, _THIN_MAGIC = b"!<arch>\n", b"!<thin>\n"
 _HEADER_SIZE = 60
+
+
+def extract(archive: Path, directory: Path) -> list[Path]:
+    contents = {f"member{index}.o": content for index, (_, content) in enumerate(members(archive))}
+    write_all(directory, contents)
+    return [directory / name for name in contents]
 
 
 def members(archive: Path) -> Iterator[tuple[str, bytes]]:

@@ -27,11 +27,14 @@ class Plan:
     force: bool = False  # replace kept files that have been edited
     edits: tuple[tuple[Glob, Path], ...] = ()
 
-    def request(self, name: str, sources: tuple[Source, ...]) -> Request:
+    def request(self, name: str, sources: tuple[Source, ...], libraries: tuple[Source, ...] = ()) -> Request:
         def applies(glob: Glob) -> bool:
             return any(glob.matches(source.path) for source in sources)
 
-        sources = tuple(replace(each, flags=without(self.ignored, each.flags, each.directory)) for each in sources)
+        sources, libraries = (
+            tuple(replace(each, flags=without(self.ignored, each.flags, each.directory)) for each in group)
+            for group in (sources, libraries)
+        )
         levels = [self.level, *(level for glob, level in self.levels if applies(glob))]
         annotations = tuple(file for glob, file in self.annotations if applies(glob))
         edits = [file for glob, file in self.edits if applies(glob)]
@@ -40,4 +43,5 @@ class Plan:
         request = Request(
             sources, name, levels[-1], self.strict, annotations, stack_size=self.stack_size, guard_names=False
         )
+        request = replace(request, whole=self.selection.whole, libraries=libraries)
         return with_pancake(request, next(iter(edits), None))

@@ -12,7 +12,7 @@ from c2pnk.base.diagnostics import Diagnostic, InputError, Location, ToolError, 
 from c2pnk.base.files import write_files
 from c2pnk.base.frozen import frozen
 from c2pnk.base.ownership import require_ours
-from c2pnk.integrate.build import archive, boundary, note, symbols
+from c2pnk.integrate.build import archive, boundary, note, symbols, whole
 from c2pnk.integrate.build.command_line import CommandLine
 from c2pnk.integrate.build.journal import Journal, Linked
 from c2pnk.integrate.build.plan import Plan
@@ -39,19 +39,26 @@ def link(journal: Journal, line: CommandLine, work: Path) -> int | None:
     if not ours:
         return None
 
+    selected = dict(ours)
+    if plan.selection.whole:
+        ours |= _with_sources(line, trial)
     defined = _definitions(ours)
     _refuse_what_cannot_be_kept(line, defined, program)
-    needs = boundary.find(trial, ours.keys(), defined)
+    if plan.selection.whole:
+        whole.refuse_unseen(trial, ours, defined)
+    needs = boundary.Boundary((), (), (), {}) if plan.selection.whole else boundary.find(trial, ours.keys(), defined)
     journal.report(_call_back_warnings(needs, program))
 
-    sources = tuple(dict.fromkeys(found.compiled.source for found in ours.values()))
-    request = plan.request(re.sub(r"\W", "_", program.stem, flags=re.ASCII), sources)
+    sources = tuple(dict.fromkeys(o.compiled.source for name, o in ours.items() if name in (*selected, *line.inputs)))
+    libraries = tuple(dict.fromkeys(o.compiled.source for o in ours.values() if o.compiled.source not in sources))
+    request = plan.request(re.sub(r"\W", "_", program.stem, flags=re.ASCII), sources, libraries)
     request = replace(request, exports=needs.exports, shared=needs.shared, keep_in_c=needs.keep_in_c)
     systems = tuple(
         sorted({*Path.cwd().glob("*.system"), *(f for s in sources for f in s.path.parent.glob("*.system"))})
     )
     request = replace(request, callbacks=tuple(needs.called_back), systems=systems)
-    translation = pipeline.translate(request)
+    with whole.naming_definers(trial):
+        translation = pipeline.translate(request)
     journal.report(translation.diagnostics)
     translated = work / f"{request.name}.pnk.o"
     build_object(translation, plan.backend, translated, [next(iter(ours.values())).compiled.compiler])
@@ -102,6 +109,20 @@ def _matching(journal: Journal, plan: Plan, files: Iterable[tuple[str, bytes]]) 
             text = f"was compiled from a '{source}' without c2pnk, and is linked as C"
             remedy = "clean the build to translate it"
             journal.report([Diagnostic("warning", "stale-object", text, Location(name), remedy)])
+    return found
+
+
+def _with_sources(line: CommandLine, trial: symbols.TrialLink) -> dict[str, _Object]:
+    """Every object of the link whose compilation was seen."""
+    found: dict[str, _Object] = {}
+    for name, content in (*_object_files(line), *_archived_files(trial)):
+        if compiled := note.read(content):
+            if found.setdefault(name, _Object(compiled, content)).content != content:
+                text = "the library has several members of this name, so it is not clear which to translate"
+                raise error("build", text, Location(name), "link the object directly")
+        elif name in line.inputs and (source := _own_source(name, content)):
+            text = f"was compiled from a '{source}' without --whole, so the domain would hold compiled C"
+            raise error("whole", text, Location(name), "clean the build")
     return found
 
 

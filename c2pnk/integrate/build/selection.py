@@ -30,6 +30,7 @@ class Glob:
 @frozen
 class Selection:
     globs: tuple[Glob, ...]
+    whole: bool = False  # then all that is linked with a selected source is translated too
 
     def selects(self, source: Path) -> bool:
         return any(glob.matches(source) for glob in self.globs)

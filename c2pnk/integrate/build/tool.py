@@ -44,7 +44,7 @@ def _record(journal: Journal, selection: Selection, line: CommandLine, name: str
             path = Path(name).resolve()
         if selection.selects(path):
             journal.add(Seen(path))
-        if selection.selects(path) or selection.may_select(path.name):
+        if selection.whole or selection.selects(path) or selection.may_select(path.name):
             flags = flags_of([line.tool, *line.words("compile")], path, directory)
             note.write(output, note.Compiled(Source(path, tuple(flags), directory), line.tool))
 
@@ -58,7 +58,7 @@ def _link(journal: Journal, selection: Selection, line: CommandLine) -> int | No
         # A command that compiles and links at once is taken apart first.
         objects: dict[str, list[str]] = {}
         for source in _c_files(line):
-            if selection.selects(Path(source).absolute()):
+            if selection.whole or selection.selects(Path(source).absolute()):
                 output = work / f"{len(objects)}.o"
                 if status := subprocess.call([line.tool, *line.words("compile"), "-c", source, "-o", output]):
                     return status

@@ -15,6 +15,7 @@ from c2pnk.toolchain import microkit
 
 BUNDLED = ("ethernet", "virt_rx", "virt_tx", "copy")
 BUNDLED_BOARD = "maaxboard"
+BUNDLED_LIBRARY = resources.CORPUS / "support.c"
 MINIMAL_MICROKIT = resources.CORPUS / "microkit"
 
 # What an SDK's headers would define for each configuration, as far as sDDF looks.
@@ -41,8 +42,14 @@ def bundled_flags(sdk: Path | None = None, config: str = "release") -> tuple[str
 
 def bundled_components(sdk: Path | None = None, config: str = "release") -> tuple[Component, ...]:
     flags = bundled_flags(sdk, config)
+    library = (Source(BUNDLED_LIBRARY, flags),)
     return tuple(
-        Component(name, "bundled", "aarch64", Request((Source(resources.CORPUS / f"{name}.c", flags),), name))
+        Component(
+            name,
+            "bundled",
+            "aarch64",
+            Request((Source(resources.CORPUS / f"{name}.c", flags),), name, libraries=library),
+        )
         for name in BUNDLED
     )
 
@@ -87,5 +94,6 @@ def _listed(entry: listing.Entry, sdk: Path | None, config: str) -> Component:
         *(f"-D{macro}" for macro in (*entry.defines, *defines)),
     )
     sources = tuple(Source(file, flags) for file in entry.sources)
-    request = Request(sources, re.sub(r"\W", "_", entry.name), annotations=entry.annotations)
+    library = tuple(Source(file, flags) for file in entry.library)
+    request = Request(sources, re.sub(r"\W", "_", entry.name), annotations=entry.annotations, libraries=library)
     return Component(entry.name, "upstream" if entry.is_upstream else "own", entry.board.architecture, request)

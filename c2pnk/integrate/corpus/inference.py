@@ -9,7 +9,7 @@ from pathlib import Path
 
 from c2pnk.base.diagnostics import Location, error
 from c2pnk.integrate.corpus import listing
-from c2pnk.integrate.corpus.components import MINIMAL_MICROKIT, microkit_headers
+from c2pnk.integrate.corpus.components import BUNDLED_LIBRARY, MINIMAL_MICROKIT, microkit_headers
 from c2pnk.request import Request, Source, target
 from c2pnk.request.flags import SEARCH, plain
 from c2pnk.toolchain import microkit
@@ -22,12 +22,13 @@ def complete(request: Request, has_target: bool, sdk: Path | None) -> tuple[Requ
     first = request.sources[0]
     root = next(filter(listing.is_checkout, first.path.resolve().parents), None)
     if root is None or first.path.suffix != ".c":
-        return request, {}
+        is_bundled = first.path.resolve().parent == BUNDLED_LIBRARY.parent
+        return _with_library(request, (BUNDLED_LIBRARY,) * is_bundled, {})
     given = plain(first.flags, first.directory)
     search = [Path(value) for option, value in pairwise(given) if option in SEARCH]
     has_microkit = any((directory / "microkit.h").is_file() for directory in search)
     if has_microkit and root / "include" in search:  # these are a real build's flags
-        return request, {}
+        return _with_library(request, listing.read(root).library, {})
 
     listed = listing.read(root)
     entry = _entry(listed, [source.path for source in request.sources])
@@ -66,7 +67,14 @@ def complete(request: Request, has_target: bool, sdk: Path | None) -> tuple[Requ
         "Microkit header": "" if has_microkit else bundled if headers == MINIMAL_MICROKIT else str(headers),
     }
     completed = replace(request, sources=sources, annotations=request.annotations + annotations)
-    return completed, {what: text for what, text in said.items() if text}
+    return _with_library(completed, listed.library, {what: text for what, text in said.items() if text})
+
+
+def _with_library(request: Request, files: Sequence[Path], said: dict[str, str]) -> tuple[Request, dict[str, str]]:
+    named = {source.path.resolve() for source in request.sources}
+    library = tuple(replace(request.sources[0], path=file) for file in files if request.whole and file not in named)
+    shown = {"library": ", ".join(source.path.name for source in library)} if library else {}
+    return replace(request, libraries=library), said | shown
 
 
 def _entry(listed: listing.Listing, files: Sequence[Path]) -> listing.Entry | None:

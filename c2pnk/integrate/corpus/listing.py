@@ -13,7 +13,7 @@ from c2pnk.request.target import TARGETS
 VERSION = 1
 FILE_NAME = "c2pnk-components.toml"
 
-_KEYS: dict[str, type] = {"includes": list, "skip": list, "boards": dict, "components": dict}
+_KEYS: dict[str, type] = {"includes": list, "library": list, "skip": list, "boards": dict, "components": dict}
 _BOARD_KEYS: dict[str, type] = {"architecture": str, "platform": str}
 _COMPONENT_KEYS: dict[str, type] = {
     "board": str, "sources": list, "includes": list, "defines": list, "flags": list, "annotations": list,
@@ -39,6 +39,7 @@ class Entry:
     defines: tuple[str, ...]
     flags: tuple[str, ...]
     annotations: tuple[Path, ...]
+    library: tuple[Path, ...]
 
 
 @frozen
@@ -46,6 +47,7 @@ class Listing:
     entries: dict[str, Entry]
     includes: tuple[Path, ...]
     skipped: tuple[Path, ...]  # globs
+    library: tuple[Path, ...]  # the sources in which a whole domain finds what it lacks
 
 
 def is_checkout(directory: Path) -> bool:
@@ -62,10 +64,12 @@ def read(sddf: Path | None, own: Path | None = None) -> Listing:
     entries: dict[str, Entry] = {}
     includes: tuple[Path, ...] = ()
     skipped: tuple[Path, ...] = ()
+    library: tuple[Path, ...] = ()
     for file, root in files:
         _validate(file, file.table, _KEYS)
         boards |= _boards(file)
         includes += _paths(root, file.table, "includes")
+        library = _paths(root, file.table, "library") + library
         skipped += _paths(root, file.table, "skip")
         for name, table in file.table.get("components", {}).items():
             _validate(file, table, _COMPONENT_KEYS)
@@ -77,9 +81,9 @@ def read(sddf: Path | None, own: Path | None = None) -> Listing:
             entries[name] = Entry(
                 name, file is upstream, boards[board], root, _paths(root, table, "sources"),
                 includes + _paths(root, table, "includes"), tuple(table.get("defines", ())),
-                tuple(table.get("flags", ())), _paths(root, table, "annotations"),
+                tuple(table.get("flags", ())), _paths(root, table, "annotations"), library,
             )  # fmt: skip
-    return Listing(entries, includes, skipped)
+    return Listing(entries, includes, skipped, library)
 
 
 def _boards(file: TomlFile) -> Iterator[tuple[str, Board]]:

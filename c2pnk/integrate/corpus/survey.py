@@ -16,7 +16,7 @@ from c2pnk.request import Translation
 from c2pnk.toolchain.backend import Backend, Cake
 from c2pnk.toolchain.cake import compile_to_assembly
 from c2pnk.toolchain.cc import choose_compiler
-from c2pnk.toolchain.component import write_glue
+from c2pnk.toolchain.component import build_around
 from c2pnk.toolchain.origins import load_translated, traced_back
 
 # Gives the diagnostics and the exit status for an exception.
@@ -93,9 +93,8 @@ def _with_counts(row: Row, translation: Translation) -> Row:
 
 
 def _compile(translation: Translation, program: Program, cake: Cake) -> None:
-    _, warnings = compile_to_assembly(cake.path, program.expanded, program.file, translation.target)
+    _, warnings = compile_to_assembly(cake.path, program.expanded, program.file, translation.target, program.is_whole)
     if warnings:
         raise error("cake", f"cake warns: {warnings}", Location(program.file))
     with tempfile.TemporaryDirectory(prefix="c2pnk-") as directory:
-        glue = write_glue(translation, Path(directory))
-        choose_compiler(translation.glue_flags).compile(glue, translation.glue_flags, glue.with_suffix(".o"))
+        build_around(translation, choose_compiler(translation.glue_flags), translation.glue_flags, Path(directory))

@@ -14,6 +14,7 @@ from c2pnk.base.frozen import frozen
 from c2pnk.base.ownership import sealed
 from c2pnk.integrate.corpus.components import bundled_components
 from c2pnk.integrate.echo_server import programs, system
+from c2pnk.request import Request
 from c2pnk.request.edited import with_pancake
 from c2pnk.toolchain.backend import Backend
 from c2pnk.toolchain.component import build_object
@@ -34,7 +35,7 @@ def build(
     board: Board,
     identity: system.Identity,
     translated: Collection[str],
-    level: int,
+    settings: Request,
     backend: Backend,
     announce: Callable[[str], None],
     edited: Mapping[str, Path],
@@ -51,16 +52,20 @@ def build(
         for component in bundled_components(board.sdk, board.config):
             if component.name in translated:
                 announce(f"translating and compiling {component.name}")
-                request = with_pancake(replace(component.request, level=level, strict=True), edited.get(component.name))
+                own = component.request
+                request = replace(settings, sources=own.sources, name=own.name, libraries=own.libraries)
+                request = with_pancake(request, edited.get(component.name))
                 translation = pipeline.translate(request)
-                how = {"language": "Pancake", "backend": backend.name, "level": request.level}
+                how = {"language": "Pancake", "backend": backend.name, "level": request.level, "whole": request.whole}
                 in_pancake[component.name] = {**how, "edited": True} if request.pancake else how
                 objects[component.name] = work / f"{component.name}.pnk.o"
                 build_object(translation, backend, objects[component.name], [programs.COMPILER])
                 files |= translation.files(backend.name)
                 diagnostics += translation.diagnostics
         announce("building pancake.img")
-        images["pancake.img"] = programs.make_image(board, objects, work / "pancake")
+        images["pancake.img"] = programs.make_image(
+            board, objects, work / "pancake", in_pancake if settings.whole else ()
+        )
 
     def entry(image: str, others: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
         plain = {"language": "C", "backend": programs.COMPILER}

@@ -1,7 +1,7 @@
 """From objects to an image: compiling the C, linking each protection domain, and filling in its configuration."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
@@ -34,11 +34,11 @@ def compile_all(board: microkit.Board, identity: system.Identity, work: Path) ->
     return {name: work / f"{name}.o" for name in sources}
 
 
-def make_image(board: microkit.Board, objects: Mapping[str, Path], work: Path) -> bytes:
+def make_image(board: microkit.Board, objects: Mapping[str, Path], work: Path, whole: Container[str] = ()) -> bytes:
     work.mkdir()
     for domain in system.DOMAINS:
         program = work / f"{domain}.elf"
-        inputs = (objects[domain], objects["support"], board.lib / "libmicrokit.a")
+        inputs = (objects[domain], *(() if domain in whole else (objects["support"], board.lib / "libmicrokit.a")))
         _run(LINKER, *inputs, "-T", board.lib / "microkit.ld", "-o", program)
         _fill_section(program, f".{domain}_config", objects["configuration"])
     (work / DESCRIPTION).write_text(system.description(), encoding="utf-8")

@@ -5,6 +5,8 @@
 #if defined(__aarch64__)
 #define CONFIG_ARCH_ARM 1
 #define CONFIG_ARCH_AARCH64 1
+#define CONFIG_AARCH64_USER_CACHE_ENABLE 1
+#define CONFIG_L1_CACHE_LINE_SIZE_BITS 6
 #define CONFIG_EXPORT_PCNT_USER 1
 #define CONFIG_EXPORT_PTMR_USER 1
 #elif defined(__riscv)
@@ -30,6 +32,13 @@ typedef struct {
 #define seL4_False 0
 #define seL4_True 1
 
+enum {
+    seL4_SysCall = -1, seL4_SysReplyRecv = -2, seL4_SysNBSendRecv = -3, seL4_SysSend = -5, seL4_SysRecv = -7,
+    seL4_SysDebugPutChar = -12,
+};
+
+void seL4_Send(seL4_CPtr to, seL4_MessageInfo_t info);
+void seL4_DebugPutChar(char character);
 seL4_MessageInfo_t seL4_MessageInfo_new(seL4_Word label, seL4_Word unwrapped, seL4_Word caps, seL4_Word length);
 seL4_Word seL4_MessageInfo_get_label(seL4_MessageInfo_t info);
 seL4_Word seL4_GetMR(int index);
