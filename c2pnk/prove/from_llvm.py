@@ -208,9 +208,10 @@ class _Lowering:
         elif op == "br":
             self.emit(*(("jump", (), ()) if len(labels) == 1 else ("branch", (), tuple(reader.typed()[1]))), labels)
         elif op == "switch":
-            (value,), _ = reader.typed()[1], [reader.next() for _ in range(3)]
-            for case, *_ in reader.listed(lambda: (reader.typed()[1][0], *(reader.next() for _ in range(3)))):
-                self.emit("branch", (), (self.compute(eq, value, case, bits=1),), (labels.pop(1), "next"))
+            words, _ = reader.typed()[1], [reader.next() for _ in range(3)]
+            for case, _ in reader.listed(lambda: (reader.typed()[1], [reader.next() for _ in range(3)])):
+                same = [self.compute(eq, *pair, bits=1) for pair in zip(words, case, strict=True)]
+                self.emit("branch", (), (self.compute(terms.and_, same[0], same[-1]),), (labels.pop(1), "next"))
             self.emit("jump", data=labels)
         elif op == "unreachable":
             self.emit("check", (), (terms.ZERO,), "code that is marked unreachable")

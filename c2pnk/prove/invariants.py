@@ -34,7 +34,7 @@ class Guess(NamedTuple):
     """
     | kind | claim |
     |---|---|
-    | same | the cell equals the other, whose sign is extended if `number` is 1 |
+    | same | the cell equals the other |
     | step | the cell has grown by `number` times what the other has |
     | load | the cell holds what it was loaded from, at an offset that has grown in that way |
     | spare | the cell has a clear bit, so that it can count one more |
@@ -47,6 +47,7 @@ class Guess(NamedTuple):
     cell: Cell
     other: Any = None
     number: Any = 0
+    is_signed: bool = False  # the other cell's sign is extended
 
 
 @dataclass
@@ -163,13 +164,13 @@ class Invariant:
                 yield Guess("same", cell, Cell(True, twin, cell.name))
                 continue
             yield from (Guess("same", cell, other) for other in (*scalars, *words))
-            yield from (Guess("same", cell, other, 1) for other in scalars if 1 < other.bits < 64)
+            yield from (Guess("same", cell, other, is_signed=True) for other in scalars if 1 < other.bits < 64)
             for k in self.lessons.strides.get(cell, ()):
-                yield from (Guess("step", cell, other, k) for other in scalars if other in self.lessons.strides)
+                yield from (Guess("step", cell, other, k, other.bits > 16) for other in scalars if other in self.lessons.strides)
             if isinstance(cell.owner, int) and _get(base, cell) in self.memory.loaded:
                 strides = dict.fromkeys(k for ks in self.lessons.strides.values() for k in ks if k > 0)
                 yield from (
-                    Guess("load", cell, other, k) for k in strides for other in scalars if isinstance(other.owner, int)
+                    Guess("load", cell, other, k, other.bits > 16) for k in strides for other in scalars if isinstance(other.owner, int)
                 )
         for cell in (cell for cell in sources if cell.name is None):
             yield from (Guess("kept", cell, number=index) for index in self._indices(cell))
@@ -189,10 +190,10 @@ class Invariant:
 
     def _value(self, guess: Guess, state: State) -> Term:
         """What a `same`, `step` or `load` says that its cell holds."""
-        other = _get(state, guess.other)
+        bits = guess.other.bits if guess.is_signed else 64
         if guess.kind == "same":
-            return terms.sext(other, guess.other.bits) if guess.number else other
-        now, before = (terms.sext(terms.defined(x), guess.other.bits) for x in (other, _get(self.base, guess.other)))
+            return terms.sext(_get(state, guess.other), bits)
+        now, before = (terms.sext(terms.defined(_get(one, guess.other)), bits) for one in (state, self.base))
         first, growth = _get(self.base, guess.cell), terms.mul(terms.sub(now, before), const(guess.number))
         if guess.kind == "step":
             return terms.add(first, growth)

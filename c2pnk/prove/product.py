@@ -328,6 +328,7 @@ class Product(Machine):
 
         def turn(state: State) -> tuple[list[State], list[State]]:
             before, count = state.source.copy(), self.fixpoints
+            loop.partners.add(before.context)
             back, leaving = body([state])
             back = merge(aligned(back))
             if (
@@ -437,6 +438,8 @@ def _is_passed(state: State, partner: Loop | None, may_be_unrolled: bool) -> boo
         return True
     if not may_be_unrolled or (partner and partner.is_short):
         return False
+    if partner and state.source.context not in partner.partners and _ends_at_once(frame):
+        return True
     test = [frame.variables.get(x) if isinstance(x, str) else x for x in frame.step.data.test]
     ends = [terms.signed(term.data, 32) for term in test if term and term.op == "const"]
     held = state.target.frames[-1].variables
@@ -445,6 +448,15 @@ def _is_passed(state: State, partner: Loop | None, may_be_unrolled: bool) -> boo
     ):
         return False
     return abs(ends[0] - ends[1]) <= _SHORT
+
+
+def _ends_at_once(frame: Frame) -> bool:
+    """As `while (again)` does, when the Pancake has gone straight past it."""
+    known = Frame(frame.function, dict(frame.variables), frame.at + 1)
+    while (step := known.step).op == "set":
+        known.variables[step.to[0]] = terms.extract(step.data[0](*map(known.value, step.args)), 0, step.data[1])
+        known.at += 1
+    return step.op == "branch" and known.value(step.args[0]) is terms.ZERO
 
 
 def _is_nested(outer: Side, inner: Side) -> bool:
