@@ -1,4 +1,4 @@
-"""Assignment, compound assignment, `++` and `--`. As with clang, the right operand is evaluated first."""
+"""Assignment, compound assignment, `++` and `--`. As with clang, the right operand comes first, but for a struct."""
 
 from dataclasses import replace
 from functools import partial
@@ -10,7 +10,7 @@ from c2pnk.frontend.places import Memory, Place
 from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Assign, Expr, Load, Var
-from c2pnk.ir.types import INT, Float, Int, Int128, Opaque, Pointer, Type, as_int
+from c2pnk.ir.types import INT, WORD, Float, Int, Int128, Opaque, Pointer, Type, as_int
 
 
 def _target_after(cx: Context, target: Node, value: Expr, type_: Type) -> tuple[Place, Expr]:
@@ -43,12 +43,12 @@ def assign_aggregate(cx: Context, node: Node) -> Memory:
     target, source = node.children
     if isinstance(type_ := cx.type_of(target), Opaque):
         raise Unsupported(node, type_.what)
-    value = cx.memory(source)
-    later, place = cx.apart(lambda: cx.memory(target))
-    if later or place.volatile:
-        value = copies.snapshot(cx, source, value)
+    place = cx.memory(target)
+    later, value = cx.apart(lambda: cx.memory(source))
+    place = replace(place, address=cx.once(cx.before(place.address, later, WORD)))
     cx.emit(*later)
-    place = replace(place, address=cx.once(place.address))
+    if place.volatile:
+        value = copies.snapshot(cx, source, value)
     copies.copy(cx, place, value)
     return value if place.volatile else place
 

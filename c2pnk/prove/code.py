@@ -13,6 +13,7 @@
 | event | operands | a `Signature`, for assembly, a fence or an atomic operation |
 | barrier | | a signal fence |
 | ffi | Pancake's four operands | the wrapper's name |
+| library | arguments | the name of a function in library.c |
 | varargs | a `va_list` | |
 | return | results | |
 | wait | | the C stops here |

@@ -10,11 +10,14 @@ from c2pnk.prove import intrinsics, llvm, terms
 from c2pnk.prove.code import Access, Copy, Function, Local, Loop, Operand, Signature, Step, Unknown, move, pure
 from c2pnk.prove.llvm import NAME, Reader, Symbol, Type
 from c2pnk.prove.promises import Promises
-from c2pnk.prove.terms import Term, const, eq, extract, sext
+from c2pnk.prove.terms import ZERO, Term, const, eq, extract, sext
 
 _ORDERS = ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
 _SIGNED = ("sdiv", "srem", "slt", "sle", "sgt", "sge")
 _LIBRARY = ("memcpy", "memmove", "memset")
+_FLOATING = ("fadd", "fsub", "fmul", "fdiv", "fcmp", "fneg", "sitofp", "uitofp", "fptosi", "fptoui", "fpext", "fptrunc")
+_RELATIONS = {"lt": 1, "eq": 2, "le": 3, "gt": 4, "ne": 5, "ge": 6}  # as bits of f64_compare's result; 8 is unordered
+_TESTS = {"ord": 7, "uno": 8, **{kind + name: n + 8 * (kind == "u") for name, n in _RELATIONS.items() for kind in "ou"}}
 
 # How an atomic access corresponds to fences and a volatile access: those before it, and those after it.
 _LOAD_FENCES = {"acquire": ((), ("acquire",)), "seq_cst": (("seq_cst",), ("acquire",))}
@@ -29,6 +32,7 @@ def read(symbol: Symbol, address: Callable[[Symbol], Term], promises: Promises) 
 
 
 def _arithmetic(op: str, bits: int, a: Term, b: Term) -> Term:
+    b = extract(b, 0, 6) if op in ("shl", "lshr", "ashr") else b
     if op == "ashr":
         return (
             sext(terms.lshr(a, b), bits - b.data) if b.op == "const" and b.data < bits else terms.ashr(sext(a, bits), b)
@@ -63,13 +67,14 @@ class _Lowering:
         self.variables = self._variables()
         self.widths: dict[str, int] = {}  # of what is loaded, and of what calls give
         self.block = ""
+        self.starts: dict[str, int] = {}  # the step that each label is at
 
     def _variables(self) -> dict[str, int]:
         """The locals that are only ever loaded and stored whole, and so need no memory, with their widths."""
-        types = dict(re.findall(rf"^(%{NAME}) = alloca (i\d+|ptr), align", self.text, re.MULTILINE))
+        types = dict(re.findall(rf"^(%{NAME}) = alloca (i\d+|ptr|float|double), align", self.text, re.MULTILINE))
         whole = re.findall(rf"^(?:\S+ = load (\w+)|store (\w+) .*), ptr (%{NAME}), align", self.text, re.MULTILINE)
         counts = Counter(name for loaded, stored, name in whole if types.get(name) == (loaded or stored))
-        found = {name: 64 if type_ == "ptr" else int(type_[1:]) for name, type_ in types.items()}
+        found = {name: self.module.reader(type_).type().bits or 128 for name, type_ in types.items()}
         return {name: bits for name, bits in found.items() if self.uses[name] == counts[name] + 1 and bits <= 64}
 
     def function(self) -> Function:
@@ -90,9 +95,8 @@ class _Lowering:
             else:  # the first block has the number after the parameters'
                 blocks[f"%{len({str(name).split('#')[0] for name in parameters})}"] = [line]
         order, heads = _ordered(blocks)
-        starts = {}
         for self.block in order:
-            starts[self.block] = len(self.steps)
+            self.starts[self.block] = len(self.steps)
             if self.block in heads:
                 self.emit("head", data=self._loop(blocks[self.block]))
             for line in blocks[self.block][:-1]:
@@ -104,7 +108,7 @@ class _Lowering:
             self._line(blocks[self.block][-1])
         for index, step in enumerate(self.steps):
             if step.op in ("jump", "branch"):
-                self.steps[index] = step._replace(data=tuple(starts.get(to, index + 1) for to in step.data))
+                self.steps[index] = step._replace(data=tuple(self.starts.get(to, index + 1) for to in step.data))
                 for head in (self.steps[to].data for to in self.steps[index].data if to <= index):
                     head.end = index + 1
         widths = {step.to[0]: step.data[1] for step in self.steps if step.op == "set"} | self.widths | self.variables
@@ -159,9 +163,11 @@ class _Lowering:
                 (a, b),
                 (partial(_arithmetic, name, type_.bits), 1 if op == "icmp" else type_.bits, is_exact),
             )
-        elif op in ("zext", "sext", "trunc", "ptrtoint", "inttoptr"):
+        elif op in ("zext", "sext", "trunc", "ptrtoint", "inttoptr", "bitcast"):
             (type_, (value,)), _, (bits,) = reader.typed(), reader.expect("to"), llvm.widths(reader.type())
             self.emit("set", (to,), (value,), (partial(sext, bits=type_.bits if op == "sext" else 64), bits, True))
+        elif op in _FLOATING:
+            self._floating(op, to, reader)
         elif op == "select":
             self.compute(terms.ite, *[(reader.typed()[1][0], reader.take(","))[0] for _ in range(3)], to=to)
         elif op == "getelementptr":
@@ -199,6 +205,38 @@ class _Lowering:
         meaning = intrinsics.wide(op, type_.bits)
         for n, name in enumerate(llvm.registers(to, llvm.WIDE) if bits == 128 else (to,)):
             self.compute(partial(lambda n, *words: meaning(*words)[n], n), *values, to=name, bits=min(bits, 64))
+
+    def _floating(self, op: str, to: str, reader: Reader) -> None:
+        test = reader.next() if op == "fcmp" else ""
+        type_, values = reader.typed()
+        values += reader.values(type_) if op in _FLOATING[:5] and reader.take(",") else []
+        bits = llvm.widths(reader.type())[0] if reader.take("to") else 1 if test else type_.bits
+        self.compute(lambda x: x, self._real(op, test, values, llvm.widths(type_), bits), to=to, bits=bits)
+
+    def _real(self, op: str, test: str, values: list[Operand], widths: tuple[int, ...], bits: int) -> Operand:
+        """As rules/float.c has it. A float is widened, and its result narrowed, which rounds it as IEEE 754 does."""
+
+        def call(name: str, *args: Operand) -> str:
+            self.emit("library", (result := f"t{len(self.steps)}",), args, name)
+            return result
+
+        if len(widths) != 1:
+            raise Unknown("a conversion of a 128-bit value")
+        if op == "fneg":
+            return self.compute(terms.xor, values[0], const(1 << (bits - 1)))
+        if op.endswith("itofp"):
+            value = self.compute(partial(sext, bits=widths[0] if op == "sitofp" else 64), values[0])
+            return call(f"f{bits}_from_integer", value, self.compute(terms.slt, value, ZERO) if op == "sitofp" else ZERO)
+        values = [call("f32_to_f64", value) if widths[0] == 32 else value for value in values]
+        if test:
+            return self.compute(lambda x: terms.truth(terms.and_(x, const(_TESTS[test]))), call("f64_compare", *values))
+        if op in ("fptoui", "fptosi"):
+            return call("f64_to_integer", *values)
+        if op == "fsub":
+            values[1] = self.compute(terms.xor, values[1], const(1 << 63))
+        name = {"fadd": "f64_add", "fsub": "f64_add", "fmul": "f64_multiply", "fdiv": "f64_divide"}.get(op)
+        result = call(name, *values) if name else values[0]
+        return call("f64_to_f32", result) if bits == 32 else result
 
     def _terminator(self, op: str, reader: Reader) -> None:
         labels = [token for before, token in zip(reader.tokens, reader.tokens[1:], strict=False) if before == "label"]
@@ -288,6 +326,8 @@ class _Lowering:
             access = Access(size, min(align, offset & -offset or align), "volatile" if flags else "plain")
             if access.align < size and not flags:
                 self._unaligned(op, address, value, access)
+            elif access.align < size:
+                self._if_aligned(op, address, value, access)
             elif op == "load":
                 self.emit("load", (str(value),), (address,), access)
             else:
@@ -310,12 +350,23 @@ class _Lowering:
         self.emit("new", (spare,), (), Local("", 8, 8))
         self.emit("begin", (), (spare,))
         if op == "load":
-            self.emit("copy", (), (spare, address, size), Copy((8, access.align)))
+            self.emit("copy", (), (spare, address, size), Copy((8, access.align), access.mode == "volatile"))
             self.emit("load", (str(value),), (spare,), whole)
         else:
             self.emit("store", (), (spare, value), whole)
-            self.emit("copy", (), (address, spare, size), Copy((access.align, 8)))
+            self.emit("copy", (), (address, spare, size), Copy((access.align, 8), access.mode == "volatile"))
         self.emit("end", (), (spare,))
+
+    def _if_aligned(self, op: str, address: Operand, value: Operand, access: Access) -> None:
+        """A volatile access is made whole, except for a word at an address where Pancake has no access to one."""
+        whole, done = f"whole{len(self.steps)}", f"done{len(self.steps)}"
+        if access.size == 8:
+            self.emit("branch", (), (self.compute(lambda x: terms.is_zero(extract(x, 0, 3)), address),), (whole, "next"))
+            self._unaligned(op, address, value, access)
+            self.emit("jump", data=(done,))
+        self.starts[whole] = len(self.steps)
+        self.emit(*(("load", (str(value),), (address,)) if op == "load" else ("store", (), (address, value))), access)
+        self.starts[done] = len(self.steps)
 
     def _mark_update(self, address: Operand, access: Access) -> None:
         """Finds the read in `x++` or `x += n`, which is used for nothing else."""
@@ -355,7 +406,7 @@ class _Lowering:
         values: list[Operand] = []
         widths: list[int] = []
         copied, result_size = [], 0
-        marks = [word for word in attributes if word.endswith(("ext", "cc", "inreg"))]
+        marks = [word for word in attributes if word.endswith(("ext", "cc", "inreg"))] + [_classes(result)]
 
         def argument() -> None:
             nonlocal result_size
@@ -365,7 +416,7 @@ class _Lowering:
             if fixed == sum(mark.startswith("|") for mark in marks):
                 marks.append("...")
             type_, given = reader.type(), reader.attributes()
-            marks.append(f"|{len(llvm.widths(type_))}" + "".join(w for w in given if w.endswith(("ext", "inreg"))))
+            marks.append(f"|{_classes(type_)}" + "".join(w for w in given if w.endswith(("ext", "inreg"))))
             result_size = given.get("sret", result_size)
             copied.extend([(len(values), given["byval"])] if "byval" in given else [])
             values.extend(reader.values(type_))
@@ -427,6 +478,9 @@ class _Lowering:
         elif name[0] == "va_copy":
             size = intrinsics.VA_LIST[self.module.triple.split("-")[0]][0]
             self.emit("copy", (), (values[0], values[1], const(size)), Copy((8, 8)))
+        elif name[0] == "fmuladd":  # which need not be fused
+            product = self._real("fmul", "", values[:2], signature.results, *signature.results)
+            self.steps.append(move(to[0], self._real("fadd", "", [product, values[2]], signature.results, *signature.results)))
         elif name[0] == "assume":
             self.emit("check", (), (values[0],), "a false assumption")
         elif name[0] not in ("var", "va_end", "prefetch"):
@@ -434,6 +488,11 @@ class _Lowering:
             self.emit("check", (), (self.compute(condition, *values, bits=1),), f"{name[0]} of zero")
             for result, function, bits in zip(to, meanings, signature.results, strict=True):
                 self.compute(function, *values, to=result, bits=bits)
+
+
+def _classes(type_: Type) -> str:
+    """Which kind of register each scalar goes in."""
+    return "".join("f" if part.name in ("float", "double") else "i" for _, part in type_.scalars())
 
 
 def _successors(lines: list[str]) -> list[str]:

@@ -30,11 +30,17 @@ def _permuted(unit: int, bits: int, x: Term) -> Term:
     return terms.total(0, [(extract(x, at, unit), 1 << (bits - unit - at)) for at in range(0, bits, unit)])
 
 
-def _zeros(order: range, x: Term, _: Term) -> Term:
-    count = const(len(order))
-    for before, bit in reversed(list(enumerate(order))):
-        count = ite(extract(x, bit, 1), const(before), count)
+def zeros(is_leading: bool, x: Term) -> Term:
+    count = const(64)
+    for before in reversed(range(64)):
+        count = ite(extract(x, 63 - before if is_leading else before, 1), const(before), count)
     return count
+
+
+def _count(name: str, bits: int, x: Term, not_for_zero: Term) -> Term:
+    if name == "ctlz":
+        return terms.sub(zeros(True, x), const(64 - bits))
+    return zeros(False, x if not_for_zero is ONE else terms.or_(x, const(1 << bits)))
 
 
 def _funnel(is_left: bool, bits: int, a: Term, b: Term, by: Term) -> Term:
@@ -49,13 +55,14 @@ def meaning(name: list[str], bits: int) -> tuple[list[Callable[..., Term]], Call
         test = partial(overflows, name[0][1:], name[0][0] == "s", bits)
         return [terms.BINARY[name[0][1:]], test], lambda *_: ONE
     if name[0] in ("ctlz", "cttz"):
-        order = range(bits) if name[0] == "cttz" else range(bits - 1, -1, -1)
-        return [partial(_zeros, order)], lambda x, not_for_zero: terms.implies(not_for_zero, terms.truth(x))
+        return [partial(_count, name[0], bits)], lambda x, not_for_zero: terms.implies(not_for_zero, terms.truth(x))
     simple: dict[str, Callable[..., Term]] = {
         "bswap": partial(_permuted, 8, bits),
         "bitreverse": partial(_permuted, 1, bits),
         "ctpop": lambda x: terms.total(0, [(extract(x, bit, 1), 1) for bit in range(bits)]),
         "abs": lambda x, _: ite(extract(x, bits - 1, 1), terms.sub(ZERO, x), x),
+        "fabs": lambda x: extract(x, 0, bits - 1),
+        "copysign": lambda x, y: terms.insert(y, 0, bits - 1, x),
         "fshl": partial(_funnel, True, bits),
         "fshr": partial(_funnel, False, bits),
     }

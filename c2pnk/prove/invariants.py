@@ -17,6 +17,7 @@ from c2pnk.prove.solver import relevant
 from c2pnk.prove.state import Block, Read, Side, State
 from c2pnk.prove.terms import ONE, ONES, ZERO, Term, const
 
+_BATCH = 16  # claims in one query
 _ANY_INDEX = terms.symbol("index", ONES & -8)  # in no state, so a proof about it is one about every index
 
 
@@ -223,6 +224,10 @@ class Invariant:
     def _sift(self, state: State) -> bool:
         """Drops the guesses that may not hold in a state. True if there were none."""
         claims = {guess: self._claim(guess, state) for guess in self.guesses}
+        # A cell that holds the very term that another does is most likely its copy, and nothing else's.
+        paired = [guess for guess in claims if guess.other and guess.cell.name is not None]
+        copies = {g.cell for g in paired if g.kind == "same" and claims[g] is ONE and _get(state, g.cell).symbols}
+        claims |= {guess: ZERO for guess in paired if guess.cell in copies and claims[guess] is not ONE}
         false = self._false(state, list(dict.fromkeys(claims.values())))
         self.lessons.wrong.update(guess for guess, claim in claims.items() if claim in false)
         self.guesses = [guess for guess, claim in claims.items() if claim not in false]
@@ -231,16 +236,17 @@ class Invariant:
     def _false(self, state: State, claims: list[Term]) -> set[Term]:
         false = {claim for claim in claims if claim is ZERO}
         claims = [claim for claim in claims if claim.op != "const" and claim not in state.facts]
-        while len(claims) > 6:
-            whole = terms.both(claims)
-            values = self.solver.example(relevant(state.facts, whole.symbols) | {terms.is_zero(whole)}, claims)
-            if values is None:
-                return false
-            if not values:
-                break
-            false.update(claim for claim, value in zip(claims, values, strict=True) if not value)
-            claims = [claim for claim in claims if claim not in false]
-        return false | {claim for claim in claims if not self.solver.holds(state.facts, claim)}
+        facts = relevant(state.facts, frozenset[Term]().union(*[claim.symbols for claim in claims]))
+        while claims:
+            if not self.solver.holds(state.facts, whole := terms.both(claims[:_BATCH])):
+                values = self.solver.example(facts | {terms.is_zero(whole)}, claims) or [1] * len(claims)
+                false.update(claim for claim, value in zip(claims, values, strict=True) if not value)
+                if not false.isdisjoint(claims[:_BATCH]):
+                    claims = [claim for claim in claims if claim not in false]
+                    continue
+                false.update(claim for claim in claims[:_BATCH] if not self.solver.holds(state.facts, claim))
+            claims = claims[_BATCH:]
+        return false
 
     def state(self, state: State) -> State:
         """Fills a copy of the base, or of a state like it, with the most general contents that the invariant allows."""

@@ -1,6 +1,8 @@
 /* What the C library's functions on memory mean, where the Pancake does their work in a loop of its own.
  * With `wide`, they may go a word at a time. */
-typedef unsigned long word;
+#define static
+#include "float.c"
+
 typedef unsigned char byte;
 
 void reference_memset(byte *to, byte value, word bytes, word wide)

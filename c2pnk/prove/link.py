@@ -36,6 +36,7 @@ class Linked:
         self.modules, self.glue, self.hints, self._library = modules, glue, hints, cache(library)
         self.promises = {module: promises.read(module, annotations) for module in modules}
         self.objects: dict[Symbol, Object] = {}
+        self.uses_floats = False
         self._tenants: dict[Object, tuple[Any, ...]] = {}
         self._outside: dict[str, Object] = {}
         self._locals: dict[tuple[Any, ...], Object] = {}
@@ -260,7 +261,8 @@ class Linked:
         return from_llvm.read(symbol, self.address, self.promises.get(symbol.module) or promises.Promises())
 
     def library(self, name: str) -> Function:
-        return self.lowered(self._library().symbols[f"reference_{name}"])
+        self.uses_floats |= name.startswith("f")
+        return self.lowered(self._library().symbols[name if name.startswith("f") else f"reference_{name}"])
 
     def wrapper(self, name: str) -> Function:
         symbol = self.glue.symbols.get(name)

@@ -19,6 +19,7 @@ T = TypeVar("T")
 NAME = r'(?:"[^"]*"|[-\w.$]+)'
 _TOKEN = re.compile(rf'[%@!#]{NAME}|c?"[^"]*"|<\{{|\}}>|[-+\w.]+|\S')
 _FLOATS = {"half": 2, "bfloat": 2, "float": 4, "double": 8, "fp128": 16, "x86_fp80": 16}
+_ODD = "a vector, a long double or a value that is wider than a word"
 _CLOSING = {"{": "}", "<{": "}>", "[": "]", "(": ")", "<": ">"}
 _VALUES = ("null", "true", "false", "undef", "poison", "zeroinitializer", "getelementptr", "ptrtoint", "inttoptr",
            "add", "sub", "xor", "trunc", "asm", "blockaddress", "splat", "bitcast")  # fmt: skip
@@ -27,7 +28,7 @@ _VALUES = ("null", "true", "false", "undef", "poison", "zeroinitializer", "getel
 class Type(NamedTuple):
     size: int
     align: int
-    bits: int = 0  # of an integer or pointer
+    bits: int = 0  # of an integer, a pointer, a float or a double
     fields: tuple[tuple[int, Type], ...] = ()
     element: Type | None = None
     name: str = ""  # of a struct, or of a type that the checker cannot compute with
@@ -228,7 +229,7 @@ class Reader:
             size = count * element.size
             return Type(size, element.align, element=element) if word == "[" else Type(size, size, name="vector")
         if word in _FLOATS:
-            return Type(_FLOATS[word], _FLOATS[word], name=word)
+            return Type(_FLOATS[word], _FLOATS[word], 8 * _FLOATS[word] * (word in ("float", "double")), name=word)
         if word == "i128":
             return WIDE
         if re.fullmatch(r"i\d+", word):
@@ -274,12 +275,6 @@ class Reader:
         elif type_ is WIDE:
             number = int(self.next()) if re.fullmatch(r"-?\d+", word) else self.constant(VOID).data
             yield from ((start + at, (8, terms.const(number >> 8 * at))) for at in (0, 8))
-        elif type_.name in ("float", "double") and (known := re.fullmatch(r"0x([0-9A-F]+)|[-+.e\d]+", self.next())):
-            number = struct.unpack(">d", bytes.fromhex(known[1].zfill(16)))[0] if known[1] else float(word)
-            yield (
-                start,
-                (type_.size, terms.const(int.from_bytes(struct.pack(">f" if type_.size == 4 else ">d", number)))),
-            )
         elif word.startswith('c"'):
             yield from ((start + n, (1, terms.const(byte))) for n, byte in enumerate(unescape(self.next()[2:-1])))
         elif word in _CLOSING:
@@ -292,11 +287,14 @@ class Reader:
     def constant(self, type_: Type) -> Term:
         word = self.next()
         if not 0 < type_.bits <= 64:
-            raise Unknown("a value that is floating, or wider than a word")
+            raise Unknown(_ODD)
         if word[0] == "@" and self.address:
             return self.address(self.module.symbols[plain_name(word)])
         if word in ("undef", "poison"):
             value = terms.UNDEFINED
+        elif type_.name in _FLOATS and re.fullmatch(r"0x[0-9A-F]+|[-+.e\d]+", word):
+            number = struct.unpack(">d", bytes.fromhex(word[2:].zfill(16)))[0] if "x" in word else float(word)
+            value = terms.const(int.from_bytes(struct.pack(">f" if type_.size == 4 else ">d", number)))
         elif word in ("null", "false", "true", "zeroinitializer") or re.fullmatch(r"-?\d+", word):
             value = terms.const(word == "true" if word.isalpha() else int(word))
         elif word == "getelementptr":
@@ -344,7 +342,7 @@ class Reader:
 def widths(type_: Type) -> tuple[int, ...]:
     found = tuple(part.bits for _, part in type_.scalars())
     if not all(0 < bits <= 64 for bits in found):
-        raise Unknown("a value that is floating, or wider than a word")
+        raise Unknown(_ODD)
     return found
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from c2pnk.prove import intrinsics, reads, terms
 from c2pnk.prove.code import Access, Copy, Function, Local, Object, Signature, Step, Unknown
 from c2pnk.prove.link import BOUNDS, Linked
-from c2pnk.prove.memory import Memory, Place, fits
+from c2pnk.prove.memory import Memory, Place, fits, objects
 from c2pnk.prove.solver import Solver
 from c2pnk.prove.state import Block, Frame, Mismatch, Read, Side, State, Undefined, Wait
 from c2pnk.prove.terms import ONE, ZERO, Term, const
@@ -82,6 +82,9 @@ class Machine(Memory):
         elif op == "ffi":
             self._foreign(state, step.data, args)
             return None
+        elif op == "library":
+            self._enter(side, self.linked.library(step.data), list(map(_known, args)))
+            return None
         elif op == "wait":
             raise Wait
         elif op != "head":
@@ -145,7 +148,10 @@ class Machine(Memory):
     def _place(self, state: State, side: Side, urge: Urge, address: Term, access: Access) -> Place | None:
         self.aligned(state, side, address, access.align)
         if access.mode == "shared":
-            return self.locate(state, side, address, access.size, ("constant",))
+            place = self.locate(state, side, address, access.size, ("constant",))
+            if place and not place[0].visible:
+                raise Undefined("a shared access inside the heap")
+            return place
         if access.mode == "heap" or (not side.is_source and self._is_heap(address)):
             return self.on_heap(state, address, access.size)
         place = self.locate(state, side, address, access.size, _OWN)
@@ -159,7 +165,7 @@ class Machine(Memory):
         return place
 
     def _is_heap(self, address: Term) -> bool:
-        return any(isinstance(item, Object) and (item.kind == "heap" or item.within) for item in address.origins)
+        return any(item.kind == "heap" or item.within for item in objects(address))
 
     def _in_buffer(self, state: State, address: Term, size: int, is_store: bool) -> None:
         """A wrapper may read only the two buffers of its foreign call, and write only the second."""
@@ -178,6 +184,8 @@ class Machine(Memory):
             self._in_buffer(state, address, access.size, is_store=False)
         if place and not (access.mode == "volatile" and place[0].kind == "shared"):
             value = self.read(state, side, place, access.size, access.align)
+            if access.size == 8 <= access.align:
+                value = self.choose_pointer(state, side, place, value)
             if access.mode in ("heap", "shared") and value.symbols:
                 self.loaded[value] = (*place, access.size)
             return value
@@ -276,7 +284,7 @@ class Machine(Memory):
         frame, fixed = side.frames[-1], self.solver.constant(state.facts, size) if side.is_source else size.value
         if how.library:
             call = Event(Signature(f"a call of {how.library}"), (to, source, size))
-            is_outside = not any(isinstance(item, Object) and not item.visible for item in to.origins | source.origins)
+            is_outside = all(item.visible for item in (*objects(to), *objects(source)))
             if is_outside and (not side.is_source or (urge.event and urge.event.signature == call.signature)):
                 return call
             is_long = fixed is None or fixed > self.longest_copy
@@ -299,8 +307,7 @@ class Machine(Memory):
 
     def _call(self, state: State, side: Side, urge: Urge, step: Step, args: list[Term]) -> Event | None:
         pointer, given, signature = _known(args[0]), args[1:], step.data
-        known = [item for item in pointer.origins if isinstance(item, Object) and item.kind == "function"]
-        known.sort(key=lambda item: item.address.number)
+        known = objects(pointer, "function")
         callee = next((item for item in known if self.decide(state, terms.eq(pointer, item.address))), None)
         if not callee and (terms.is_pointer(pointer) or pointer is ZERO):
             raise Undefined("a call through an invalid pointer")

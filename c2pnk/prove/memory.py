@@ -1,13 +1,48 @@
 """Private memory: which object an address is in, and the bytes there."""
 
+from functools import cache
+from math import gcd
+from typing import NamedTuple
+
 from c2pnk.prove import terms
 from c2pnk.prove.code import Object, Unknown
 from c2pnk.prove.link import Linked
-from c2pnk.prove.solver import Solver, relevant
+from c2pnk.prove.solver import Solver, at_a_glance, relevant
 from c2pnk.prove.state import FORGOTTEN, Block, Debt, Fork, Side, State, Undefined
 from c2pnk.prove.terms import ONE, ZERO, Term, const
 
 Place = tuple[Object, Term]  # and the offset in it
+
+
+class Piece(NamedTuple):
+    """Some bits of a value, and where they lie."""
+
+    word: Term  # its offset
+    shift: Term  # of the lane in the word
+    lane: int  # its width
+    within: int  # where they start in the lane
+    start: int  # and in the value
+    bits: int
+
+
+def objects(term: Term, *kinds: str) -> list[Object]:
+    """Those whose addresses it may have been made from."""
+    found = (item for item in term.origins if isinstance(item, Object) and (not kinds or item.kind in kinds))
+    return sorted(found, key=lambda item: item.address.number)
+
+
+@cache
+def gathered(offset: Term) -> Term:
+    """The same value. If it is a choice of pointers less an address, each pointer has the address taken off."""
+    for part, k in terms.linear(offset)[1].items():
+        if k == 1 and part.op == "ite" and objects(part):
+            when, *arms = part.args
+            (a, some), (b, more) = (terms.linear(gathered(terms.add(terms.sub(offset, part), arm))) for arm in arms)
+            least = min(a, b)
+            step = gcd(a - b, *some.values(), *more.values()) or 1
+            scaled = (terms.total((n - least) // step, [(x, j // step) for x, j in parts.items()]) for n, parts in ((a, some), (b, more)))  # fmt: skip
+            return terms.total(least, [(terms.ite(when, *scaled), step)])
+    return offset
 
 
 def fits(offset: Term, size: int, limit: int) -> Term:
@@ -22,12 +57,11 @@ class Memory:
         self._constants: dict[Object, Block] = {}
 
     def decide(self, state: State, condition: Term) -> bool:
-        opposite = terms.is_zero(condition)
-        if opposite is ONE or opposite in state.facts:
-            return False
+        if (answer := at_a_glance(state.facts, condition)) is not None:
+            return answer
         if self.solver.holds(state.facts, condition):
             return True
-        if self.solver.holds(state.facts, opposite):
+        if self.solver.holds(state.facts, terms.is_zero(condition)):
             return False
         raise Fork(condition)
 
@@ -48,10 +82,10 @@ class Memory:
 
     def locate(self, state: State, side: Side, address: Term, size: int, kinds: tuple[str, ...]) -> Place | None:
         """Among the objects of these kinds that the address was made from. None stands for shared memory."""
-        found = [item for item in address.origins if isinstance(item, Object) and item.kind in kinds]
+        found = objects(address, *kinds)
         is_certain = terms.is_pointer(address) and len(found) == len(address.origins)
-        for item in sorted(found, key=lambda item: item.address.number):
-            offset = terms.sub(address, item.address)
+        for item in found:
+            offset = gathered(terms.sub(address, item.address))
             if is_certain and len(found) == 1:
                 self.need(state, side, fits(offset, size, item.size), f"an access outside {item.name}")
             elif not self.decide(state, fits(offset, size, item.size)):
@@ -64,7 +98,7 @@ class Memory:
         return self._frozen(state, side, address, size)
 
     def _simplified(self, state: State, offset: Term) -> Term:
-        if any(isinstance(item, Object) for item in offset.origins):
+        if objects(offset):
             fixed = self.solver.constant(state.facts, offset)
             return offset if fixed is None else const(fixed)
         return offset
@@ -90,10 +124,8 @@ class Memory:
         """Guesses the part of the heap, and owes the proof that the address is in it."""
         linked, (start, parts) = self.linked, terms.linear(address)
         spelt = [((part.data[0].within or part) if part.op == "address" else part, k) for part, k in parts.items()]
-        offset = terms.total(start, [*spelt, (linked.heap.address, -1)])
-        placed = [
-            item for item in address.origins if isinstance(item, Object) and item.within and item.kind != "function"
-        ]
+        offset = gathered(terms.total(start, [*spelt, (linked.heap.address, -1)]))
+        placed = [item for item in objects(address, "private", "constant") if item.within]
         homes = [home for item in placed if (home := linked.region_at(linked.offset_of(item)))]
         region = None
         if parts.get(linked.heap.address) == 1:
@@ -106,7 +138,7 @@ class Memory:
             raise Undefined("a local access outside the heap")
         inner = terms.sub(offset, const(linked.offset_of(region)))
         for item in placed if homes else ():  # as the C has it, so that the two compare at a glance
-            inner = terms.sub(address, item.address) if item.within is region.within else inner
+            inner = gathered(terms.sub(address, item.address)) if item.within is region.within else inner
         self.need(state, state.target, fits(inner, size, region.size), f"a local access outside {region.name}")
         return region, self._simplified(state, inner)
 
@@ -139,26 +171,39 @@ class Memory:
             state.is_guess = True
         return side.memory[item]
 
-    def _pieces(self, state: State, place: Place, size: int, align: int) -> list[tuple[Term, Term, int, int]]:
-        """For each word that the bytes lie in: its offset, the shift in it, and the start and width in the value."""
+    def _pieces(self, state: State, place: Place, size: int, align: int) -> list[Piece]:
         item, offset = place
         phase = ZERO if min(align, item.align) >= 8 else terms.and_(offset, const(7))
-        if phase.op != "const" and any(isinstance(origin, Object) for origin in offset.origins):
+        if phase.op != "const" and objects(offset):
             phase = phase if (fixed := self.solver.constant(state.facts, phase)) is None else const(fixed)
-        if phase.op == "const":
-            first, word = min(size, 8 - phase.data), terms.sub(offset, phase)
-            second = [(terms.add(word, const(8)), ZERO, 8 * first, 8 * (size - first))] if first < size else []
-            return [(word, const(8 * phase.data), 0, 8 * first), *second]
-        unit = size if size <= min(align, item.align) and size & (size - 1) == 0 else 1
-        starts = [(n, terms.add(offset, const(n))) for n in range(0, size, unit)]
-        return [(terms.and_(at, const(-8)), terms.moved(at, 3, 56), 8 * n, 8 * unit) for n, at in starts]
+        # The bytes lie in lanes as wide as the alignment that is known, so both sides cut a word in the same way.
+        skew = phase.data if phase.op == "const" else terms.linear(offset)[0]
+        known = (moving := terms.sub(offset, const(skew)).mask | 8) & -moving
+        unit = 8 if phase.op == "const" else known
+        if unit < size <= min(align, item.align) and size & (size - 1) == 0:
+            unit, skew = size, 0
+        pieces, skew = [], skew % unit
+        for start in range(-skew, size, unit):
+            at, first = terms.add(offset, const(start)), max(start, 0)
+            word, shift = (at, ZERO) if unit == 8 else (terms.and_(at, const(-8)), terms.moved(at, 3, 56))
+            pieces.append(Piece(word, shift, 8 * unit, 8 * (first - start), 8 * first, 8 * (min(size, start + unit) - first)))
+        return pieces
 
     def read(self, state: State, side: Side, place: Place, size: int, align: int) -> Term:
         block, value = self._block(state, side, *place), ZERO
-        for offset, shift, start, bits in self._pieces(state, place, size, align):
-            word = block.word(offset)
-            word = terms.moved(word, -shift.data) if shift.op == "const" else terms.lshr(word, shift)
-            value = terms.or_(value, terms.moved(terms.extract(word, 0, bits), start))
+        for piece in self._pieces(state, place, size, align):
+            lane = terms.lane(block.word(piece.word), piece.shift, piece.lane)
+            value = terms.or_(value, terms.moved(terms.extract(lane, piece.within, piece.bits), piece.start))
+        return value
+
+    def choose_pointer(self, state: State, side: Side, place: Place, value: Term) -> Term:
+        """For an aligned word in a small table of pointers, since it is quicker to follow each by itself."""
+        item, offset = place
+        if value.op == "select" and objects(value) and item.size <= 128 and item.align >= 8:
+            places = [at for at in map(const, range(0, item.size - 7, 8)) if terms.eq(offset, at) is not ZERO]
+            for at in places:
+                if at is places[-1] or self.decide(state, terms.eq(offset, at)):
+                    return self.read(state, side, (item, at), 8, 8)
         return value
 
     def write(self, state: State, side: Side, place: Place, size: int, align: int, value: Term) -> None:
@@ -171,14 +216,10 @@ class Memory:
         elif value.undefined and (place[1].op != "const" or (item.within and not side.is_source)):
             value, state.is_guess = terms.defined(value, state.fresh()), True
         block = self._block(state, side, *place)
-        for offset, shift, start, bits in self._pieces(state, place, size, align):
-            part, old = terms.extract(value, start, bits), block.word(offset)
-            if shift.op == "const":
-                word = terms.insert(old, shift.data, bits, part)
-            else:
-                hole = terms.sub(const(-1), terms.shl(const(terms.low(bits)), shift))
-                word = terms.or_(terms.and_(old, hole), terms.shl(part, shift))
-            block = block.with_word(offset, word)
+        for piece in self._pieces(state, place, size, align):
+            part, old = terms.extract(value, piece.start, piece.bits), block.word(piece.word)
+            lane = terms.insert(terms.lane(old, piece.shift, piece.lane), piece.within, piece.bits, part)
+            block = block.with_word(piece.word, terms.put(old, piece.shift, piece.lane, lane))
         side.memory[item] = block
 
     def begin(self, state: State, side: Side, item: Object) -> None:

@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from itertools import permutations
 from typing import Any
 
 from c2pnk.prove import invariants, reads, routines, terms
@@ -16,6 +15,7 @@ from c2pnk.prove.code import Loop, Object, Signature, Unknown
 from c2pnk.prove.invariants import Invariant, Lessons
 from c2pnk.prove.link import Entry, Linked
 from c2pnk.prove.machine import RETURN, STORE, Event, Machine, Urge
+from c2pnk.prove.memory import objects
 from c2pnk.prove.solver import Facts, Solver, relevant
 from c2pnk.prove.state import Block, Fork, Frame, Mismatch, Side, State, Undefined, Wait, merge
 from c2pnk.prove.terms import Term, const
@@ -49,6 +49,7 @@ class _Restart(Exception):
 class Product(Machine):
     def __init__(self, linked: Linked, solver: Solver) -> None:
         super().__init__(linked, solver)
+        linked.pancake.routines |= routines.proved(linked.pancake.functions, linked.pancake.routines, solver)
         self.lessons: dict[Any, Lessons] = {}
         self.fixpoints = 0
         self.witnesses: list[Facts] = []  # what held at the latest events
@@ -275,7 +276,7 @@ class Product(Machine):
             raise Mismatch(why, values=shown)
         self.pay(state)
         for mine, other in zip(ours.values, theirs.values, strict=True):
-            if hidden := [item for item in mine.origins if isinstance(item, Object) and not item.visible]:
+            if hidden := [item for item in objects(mine) if not item.visible]:
                 raise Unknown(f"the address of {hidden[0].name} may reach the outside, though the glue lacks it")
             if other.undefined & ~mine.undefined:
                 raise Mismatch(f"{why}, with indeterminate bits", values=shown)
@@ -340,7 +341,7 @@ class Product(Machine):
                 raise _Restart
             return back, leaving
 
-        if all(self._reduce(state, loop) for state in states):
+        if all(self._reduce(state) for state in states):
             back, leaving = body(states)
             return leaving + [s for state in back for s in self.fail(state, Unknown("a remainder's loop"))]
         while "!unroll" not in frame.variables:
@@ -389,38 +390,17 @@ class Product(Machine):
             if is_settled:
                 return leaving
 
-    def _reduce(self, state: State, loop: Loop) -> bool:
-        """If this loop takes a remainder, by the turn of `routines.reduction_turn`, skips to its last test."""
+    def _reduce(self, state: State) -> bool:
+        """If this loop takes a remainder, skips to its last test."""
         frame = state.target.frames[-1]
-        steps, live = frame.function.steps[frame.at + 1 : loop.end], frame.function.live[frame.at]
-        changed = sorted(live.intersection(name for step in steps for name in step.to))
-        if len(changed) != 2 or any(step.op not in ("set", "jump", "branch") for step in steps):
+        if not (found := routines.remainder_loop(frame.function, frame.at, frame.variables, self.solver)):
             return False
-        for rest, step in permutations(changed):
-            divisor = frame.variables[step]
-            general = divisor if divisor.op == "const" else terms.symbol("divisor")
-            variables = {name: general if frame.variables[name] is divisor else terms.symbol(name) for name in live}
-            variables |= {rest: terms.symbol("rest"), step: terms.symbol("step")}
-            goes_on, next_rest, next_step = routines.reduction_turn(variables[rest], variables[step], general)
-            paths = [State(Side(True, [], {}), Side(False, [Frame(frame.function, variables, frame.at + 1)], {}))]
-            while paths:
-                after = paths[-1].target.frames[0]
-                if frame.at < after.at < loop.end:
-                    paths += self.lead(paths.pop())
-                    continue
-                claim = terms.is_zero(goes_on)
-                if after.at == frame.at:
-                    same = terms.eq(after.variables[rest], next_rest), terms.eq(after.variables[step], next_step)
-                    claim = terms.both([goes_on, *same])
-                if not self.solver.holds(paths[-1].facts, claim):
-                    break
-                paths.pop()
-            else:
-                self.need(state, state.target, terms.truth(divisor), "a remainder by zero, which never ends")
-                frame.variables |= {rest: terms.urem(frame.variables[rest], divisor), step: state.fresh()}
-                state.assume(terms.implies(terms.truth(divisor), terms.ult(frame.variables[rest], divisor)))
-                return True
-        return False
+        rest, step = found
+        divisor = frame.variables[step]
+        self.need(state, state.target, terms.truth(divisor), "a remainder by zero, which never ends")
+        frame.variables |= {rest: terms.urem(frame.variables[rest], divisor), step: state.fresh()}
+        state.assume(terms.implies(terms.truth(divisor), terms.ult(frame.variables[rest], divisor)))
+        return True
 
 
 def _is_recursing(side: Side) -> bool:

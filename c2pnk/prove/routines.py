@@ -1,23 +1,97 @@
-"""Recognises the arithmetic of routines.pnk, and the loop that takes a remainder in line."""
+"""Replaces Pancake's ways round its missing operators by what they compute, so that both sides get the same terms."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import fields
 from functools import cache
+from itertools import permutations
 from pathlib import Path
 
 from c2pnk.pancake import tree
 from c2pnk.pancake.parser import parse
 from c2pnk.pancake.preprocess import preprocess
-from c2pnk.prove import terms
+from c2pnk.prove import intrinsics, terms
+from c2pnk.prove.code import Function, Object, Unknown
+from c2pnk.prove.solver import Solver
 from c2pnk.prove.terms import Term
 
-Meaning = tuple[Callable[[Term, Term], Term], Callable[[Term, Term], Term]]  # the result, and when it is right
+Meaning = tuple[Callable[..., Term], Callable[..., Term]]  # the result, and when it is right
+Arrival = tuple[Term, dict[str, Term]]  # when a step is reached, and the variables then
 
 MEANINGS: dict[str, Meaning] = {
     "divide": (terms.udiv, lambda _, y: terms.truth(y)),
     "remainder": (terms.urem, lambda _, y: terms.truth(y)),
     "multiply_high": (terms.mulhi, lambda _x, _y: terms.ONE),
 }
+_LIKELY: dict[str, Callable[..., Term]] = {  # by name, which is only a hint
+    "shift_left": lambda x, by: terms.shl(x, terms.extract(by, 0, 6)),
+    "shift_right": lambda x, by: terms.lshr(x, terms.extract(by, 0, 6)),
+    "shift_right_signed": lambda x, by: terms.ashr(x, terms.extract(by, 0, 6)),
+    "clz": lambda x: intrinsics.zeros(True, x),
+    "ctz": lambda x: intrinsics.zeros(False, x),
+}
+
+
+def proved(functions: Mapping[str, Object], known: Mapping[str, Meaning], solver: Solver) -> dict[str, Meaning]:
+    """The functions that the solver shows to compute what their names say."""
+    found: dict[str, Meaning] = {}
+    for name in sorted(_LIKELY.keys() & functions.keys() - known.keys()):
+        given = [terms.symbol(f"argument {n}") for n in range(_LIKELY[name].__code__.co_argcount)]
+        with suppress(Unknown):
+            if solver.holds(frozenset(), terms.eq(_result(functions[name].address, given), _LIKELY[name](*given))):
+                found[name] = _LIKELY[name], lambda *_: terms.ONE
+    return found
+
+
+def _result(callee: Term, given: list[Term]) -> Term:
+    function = callee.data[0].code()
+    if len(function.parameters) == len(given) and not function.is_recursive:
+        (at, (_, held)), *others = _straight(function, 0, dict(zip(function.parameters, given, strict=True))).items()
+        if not others and (step := function.steps[at]).op == "return" and len(step.args) == 1:
+            return held[step.args[0]] if isinstance(step.args[0], str) else step.args[0]
+    raise Unknown("a function that does more than compute")
+
+
+def _straight(function: Function, start: int, given: dict[str, Term], end: int = -1) -> dict[int, Arrival]:
+    """Follows arithmetic and jumps forward, as far as `end`. Gives the other steps that this comes to."""
+    paths, stops = {start: (terms.ONE, given)}, dict[int, Arrival]()
+
+    def arrive(ends: dict[int, Arrival], to: int, when: Term, held: dict[str, Term]) -> None:
+        before, other = ends.get(to, (terms.ZERO, held))
+        ends[to] = terms.or_(when, before), {n: terms.ite(when, held[n], other[n]) for n in held.keys() & other.keys()}
+
+    while paths:
+        step, (when, held) = function.steps[at := min(paths)], paths.pop(at)
+        if at == end or step.op not in ("set", "call", "jump", "branch"):
+            arrive(stops, at, when, held)
+            continue
+        args = [held[arg] if isinstance(arg, str) else arg for arg in step.args]
+        if step.op in ("set", "call"):
+            value = step.data[0](*args) if step.op == "set" else _result(args[0], args[1:])
+            arrive(paths, at + 1, when, held | {step.to[0]: value})
+            continue
+        for to, holds in zip(step.data, (args[0], terms.is_zero(args[0])) if args else (terms.ONE,), strict=True):
+            arrive(paths if to > at else stops, to, terms.and_(when, holds), held)
+    return stops
+
+
+def remainder_loop(function: Function, head: int, held: dict[str, Term], solver: Solver) -> tuple[str, str] | None:
+    """The names of `rest` and `step`, if each turn of the loop is `reduction_turn`."""
+    end, live = function.steps[head].data.end, function.live[head]
+    steps = function.steps[head + 1 : end]
+    changed = sorted(live.intersection(name for step in steps for name in step.to))
+    if len(changed) != 2 or any(step.op not in ("set", "jump", "branch") for step in steps):
+        return None
+    for rest, step in permutations(changed):
+        divisor = held[step] if held[step].op == "const" else terms.symbol("divisor")
+        given = {name: divisor if held[name] is held[step] else terms.symbol(name) for name in live}
+        given |= {rest: terms.symbol("rest"), step: terms.symbol("step")}
+        goes_on, *after = reduction_turn(given[rest], given[step], divisor)
+        when, now = _straight(function, head + 1, given, end).get(head, (terms.ZERO, given))
+        same = terms.and_(terms.eq(now[rest], after[0]), terms.eq(now[step], after[1]))
+        if solver.holds(frozenset(), terms.and_(terms.eq(when, goes_on), terms.implies(when, same))):
+            return rest, step
+    return None
 
 
 def recognise(functions: Mapping[str, tree.Function]) -> dict[str, Meaning]:

@@ -25,11 +25,12 @@ _MEANINGS: dict[str, Callable[..., int]] = {
     "udiv": lambda a, b: a // b if b else 0,
     "urem": lambda a, b: a % b if b else a,
 }
-_MOVES = 12
+_MOVES = 8
+_KEPT = 6
 
 
 class Sample:
-    """A value for each symbol and each entry of a table. It is kept from one search to the next."""
+    """A value for each symbol and each entry of a table. It is made up when it is first needed."""
 
     def __init__(self, seed: int = 0) -> None:
         self.given: dict[Any, int] = {}
@@ -38,7 +39,8 @@ class Sample:
 
     def set(self, leaf: Any, value: int) -> None:
         self.given[leaf] = value
-        self._values = {}
+        root = leaf if isinstance(leaf, Term) else leaf[0]
+        self._values = {term: known for term, known in self._values.items() if root not in term.symbols}
 
     def value(self, term: Term) -> int:
         if (found := self._values.get(term)) is None:
@@ -58,19 +60,22 @@ class Sample:
             return int(term.data[0] + sum(parts))
         if op == "ite":
             return self.value(args[1 if self.value(args[0]) else 2])
+        if op == "put":
+            word, shift, part = map(self.value, args)
+            return word & ~(terms.low(term.data) << shift) | part << shift
         if op == "sext":
             return signed(self.value(args[0]), term.data)
         if op == "address":
             return self.value(within) if (within := term.data[0].within) else (term.number + 1) << 32
         if op not in ("symbol", "select"):
             return _MEANINGS[op](*map(self.value, args))
-        if isinstance(leaf := self._leaf(term), Term) and leaf is not term:
+        if isinstance(leaf := self.leaf(term), Term) and leaf is not term:
             return self.value(leaf)
         if leaf not in self.given:
             self.given[leaf] = self._any() & term.mask
         return self.given[leaf]
 
-    def _leaf(self, term: Term) -> Any:
+    def leaf(self, term: Term) -> Any:
         """A symbol itself; and for a `select`, the word that was stored, or the table and index."""
         if term.op == "symbol":
             return term
@@ -83,6 +88,13 @@ class Sample:
 
     def _any(self) -> int:
         return self._random.getrandbits(self._random.choice((2, 5, 5, 16, 64)))
+
+    def successor(self, facts: Sequence[Term]) -> "Sample":
+        """A copy, which remembers the values of just the terms in these facts."""
+        other = Sample()
+        other.given, other._random = dict(self.given), self._random
+        other._values = {term: self._values[term] for term in _within(facts) if term in self._values}
+        return other
 
     def satisfy(self, facts: Sequence[Term]) -> bool:
         for _ in range(_MOVES):
@@ -97,7 +109,7 @@ class Sample:
         op, args, wanted = term.op, term.args, wanted & ONES
         free = [n for n, arg in enumerate(args) if arg.symbols]
         if op in ("symbol", "select"):
-            if isinstance(leaf := self._leaf(term), Term) and leaf is not term:
+            if isinstance(leaf := self.leaf(term), Term) and leaf is not term:
                 self._steer(leaf, wanted)
             else:
                 self.set(leaf, wanted & term.mask)
@@ -109,6 +121,8 @@ class Sample:
         op, args = term.op, term.args
         if op == "zero":
             return args[0], 0 if wanted else args[0].mask & (self._any() or 1) or args[0].mask
+        if op == "sum" and any(arg.symbols & args[n].symbols for arg in args if arg is not args[n]):
+            return args[n], self._random.choice((0, ONES, ONES >> 33, 1 << 31))  # most often a test for wrapping
         if op == "sum":
             return args[n], values[n] + signed(wanted - self.value(term)) // term.data[1][n]
         if op == "bits":
@@ -122,8 +136,55 @@ class Sample:
             taken = 1 if values[0] else 2
             is_stuck = not args[taken].symbols or values[3 - taken] == wanted or self._random.random() < 0.2
             return (args[0], int(not values[0])) if is_stuck else (args[taken], wanted)
+        if op == "lshr":
+            return args[0], values[0] ^ (values[0] >> values[1] % 64 ^ wanted) << values[1] % 64
         if op in ("and", "or") and values[n] == wanted and 1 - n < len(args):
             return args[1 - n], wanted
         if op == "and" and not wanted and term.mask > 1:  # most often a test for a power of two
             return args[n], self._random.choice((0, 1, 3, 4))
         return args[n], wanted if op in ("and", "or", "sext", "urem") else self._any()
+
+
+class Samples:
+    """The latest few that were of use. One of them is most often near to what the next query wants."""
+
+    def __init__(self) -> None:
+        self._kept = [Sample()]
+
+    def _nearest(self, facts: Sequence[Term]) -> tuple[int, Sample]:
+        best = len(facts) + 1, self._kept[0]
+        for sample in self._kept:
+            if (false := sum([not sample.value(fact) for fact in facts])) < best[0]:
+                best = false, sample
+            if not false:
+                break
+        return best
+
+    def _keep(self, sample: Sample) -> Sample:
+        self._kept = [sample, *(other for other in self._kept if other is not sample)][:_KEPT]
+        return sample
+
+    def satisfy(self, facts: Sequence[Term]) -> Sample | None:
+        false, sample = self._nearest(facts)
+        if false and not (sample := sample.successor(facts)).satisfy(facts):
+            return None
+        return self._keep(sample)
+
+    def learn(self, facts: Sequence[Term], value: Callable[[Term], int]) -> None:
+        """Takes over the solver's values."""
+        sample, inside = self._nearest(facts)[1].successor(()), sorted(_within(facts), key=lambda term: term.number)
+        sample.given |= {term: value(term) for term in inside if term.op == "symbol"}
+        for term in inside:
+            if term.op == "select" and isinstance(leaf := sample.leaf(term), tuple):
+                sample.given[leaf] = value(term)
+        self._keep(sample)
+
+
+def _within(facts: Sequence[Term]) -> set[Term]:
+    found, pending = set(facts), list(facts)
+    while pending:
+        for arg in pending.pop().args:
+            if arg not in found:
+                found.add(arg)
+                pending.append(arg)
+    return found

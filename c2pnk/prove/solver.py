@@ -10,7 +10,7 @@ import bitwuzla
 from bitwuzla import Kind
 
 from c2pnk.prove import terms
-from c2pnk.prove.samples import Sample
+from c2pnk.prove.samples import Samples
 from c2pnk.prove.terms import ONE, ONES, ZERO, Term
 
 Facts = frozenset[Term]
@@ -42,6 +42,18 @@ def relevant(facts: Facts, symbols: Iterable[Term]) -> Facts:
         rest = others
 
 
+def at_a_glance(facts: Facts, goal: Term, depth: int = 4) -> bool | None:
+    if goal is ONE or goal in facts:
+        return True
+    if goal is ZERO or terms.is_zero(goal) in facts:
+        return False
+    if depth and goal.op in ("zero", "and") and all(arg.mask == 1 for arg in goal.args):
+        parts = [at_a_glance(facts, arg, depth - (goal.op == "and")) for arg in goal.args]
+        if False in parts or None not in parts:
+            return all(parts) == (goal.op == "and")
+    return None
+
+
 class Solver:
     """Only "unsatisfiable" ever counts towards a proof. With `log`, each such query is written there."""
 
@@ -55,22 +67,26 @@ class Solver:
         self._functions: dict[Any, Any] = {}
         self._special: dict[Term, frozenset[Term]] = {}
         self._answers: dict[Facts, bool] = {}
+        self._reasons: dict[Term, list[Facts]] = {}  # what has been shown to imply each goal
         self._options = bitwuzla.Options()
         self._options.set(bitwuzla.Option.PRODUCE_MODELS, True)
         self._options.set(bitwuzla.Option.PP_NORMALIZE, False)  # these two cost more than they save on small queries
         self._options.set(bitwuzla.Option.PP_SKELETON_PREPROC, False)
-        self._sample = Sample()
+        self._samples = Samples()
 
     def check_time(self) -> None:
         if time.process_time() > self.deadline:
             raise OutOfTime
 
     def holds(self, facts: Facts, goal: Term) -> bool:
-        if goal is ONE or goal in facts:
+        if (answer := at_a_glance(facts, goal)) is not None:
+            return answer
+        negation = terms.is_zero(goal)
+        if any(used <= facts for used in self._reasons.setdefault(goal, [])):
             return True
-        if goal is ZERO or (negation := terms.is_zero(goal)) in facts:
-            return False
-        return self.impossible(relevant(facts, goal.symbols) | {negation})
+        if answer := self.impossible((used := relevant(facts, goal.symbols)) | {negation}):
+            self._reasons[goal].append(used)
+        return answer
 
     def impossible(self, facts: Facts) -> bool:
         if facts not in self._answers:
@@ -88,8 +104,8 @@ class Solver:
         """Values of the wanted terms under which the facts hold. None if there are none; empty if it cannot tell."""
         self.check_time()
         ordered = sorted(facts, key=lambda fact: fact.number)
-        if self._sample.satisfy(ordered):
-            return list(map(self._sample.value, wanted))
+        if sample := self._samples.satisfy(ordered):
+            return list(map(sample.value, wanted))
         self.queries += 1
         solver = bitwuzla.Bitwuzla(self._manager, self._options)
         limit = min(self.deadline, time.process_time() + _QUERY_SECONDS)
@@ -106,9 +122,7 @@ class Solver:
         def value(term: Term) -> int:
             return int(solver.get_value(self._term(term)).value(16), 16)
 
-        for symbol in set[Term]().union(*[fact.symbols for fact in facts]):
-            if symbol.op == "symbol":
-                self._sample.set(symbol, value(symbol))
+        self._samples.learn(ordered, value)
         return list(map(value, wanted))
 
     def _axioms(self, facts: Iterable[Term]) -> list[Any]:
@@ -163,8 +177,8 @@ class Solver:
                 made = do(Kind.NOT, self._truth(args[0]))
             elif term.op in ("ult", "slt"):
                 made = do(Kind.BV_ULT if term.op == "ult" else Kind.BV_SLT, *map(self._term, args))
-            elif term.op in ("and", "or") and args[0].mask == args[1].mask == 1:
-                made = do(Kind.AND if term.op == "and" else Kind.OR, *map(self._truth, args))
+            elif term.op == "and" and args[0].mask == args[1].mask == 1:
+                made = do(Kind.AND, *map(self._truth, args))
             elif term.op == "sum":  # as an equation, which the solver can substitute
                 offset, parts = terms.linear(term)
                 left = terms.total(0, [(part, k) for part, k in parts.items() if k > 0])
@@ -205,6 +219,9 @@ class Solver:
             for arg, (shift, mask) in zip(args, term.data[1], strict=True):
                 made = do(Kind.BV_OR, made, do(Kind.BV_AND, self._shift(arg, shift), mask))
             return made
+        if op == "put":
+            kept = do(Kind.BV_AND, args[0], do(Kind.BV_NOT, do(Kind.BV_SHL, terms.low(term.data), args[1])))
+            return do(Kind.BV_OR, kept, do(Kind.BV_SHL, args[2], args[1]))
         if op == "sext":
             narrow = do(Kind.BV_EXTRACT, args[0], indices=(term.data - 1, 0))
             return do(Kind.BV_SIGN_EXTEND, narrow, indices=(64 - term.data,))

@@ -141,10 +141,7 @@ class Side:
             frozenset([(name, term if name[0] == "!" else term.undefined) for name, term in frame.variables.items()])
             for frame in self.frames
         ]
-        objects = [
-            (item, block is FORGOTTEN or (() if item.is_temporary else block.undefined))
-            for item, block in self.memory.items()
-        ]
+        objects = [(item, block is FORGOTTEN or block.undefined) for item, block in self.memory.items()]
         return self.context, *variables, frozenset(objects)
 
 
@@ -266,7 +263,7 @@ def _joined(a: State, b: State) -> State:
             }
         for item in [item for item, block in mine.memory.items() if block is not theirs.memory[item]]:
             x, y = mine.memory[item], theirs.memory[item]
-            if x.undefined != y.undefined or x.table is not y.table:
+            if x.table is not y.table:
                 a.define(mine, item)
                 a.define(theirs, item)
                 x, y = mine.memory[item], theirs.memory[item]

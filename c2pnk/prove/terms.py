@@ -234,8 +234,16 @@ def _joined(fixed: int, slices: list[Slice]) -> Term:
 
 
 @cache
+def is_numeral(term: Term, depth: int = 4) -> bool:
+    """Whether it is a constant, or a choice among a few."""
+    return term.op == "const" or (depth > 0 and term.op == "ite" and all(is_numeral(x, depth - 1) for x in term.args[1:]))
+
+
+@cache
 def moved(term: Term, by: int, keep: int = ONES) -> Term:
     """(term << by) & keep, where a negative count shifts right."""
+    if is_numeral(term) and term.args:
+        return ite(term.args[0], moved(term.args[1], by, keep), moved(term.args[2], by, keep))
     if by >= 0 and not term.undefined and not _shifted(term.mask, by) & ~keep:
         return total(0, ((term, 1 << by),))
     return _joined(*_moved(term, by, keep))
@@ -256,6 +264,8 @@ def and_(a: Term, b: Term) -> Term:
         return moved(b, 0, a.data) if a.op == "const" else moved(a, 0, b.data)
     if a.undefined or b.undefined:
         return moved(UNDEFINED, 0, a.mask & b.mask)
+    if a.mask == b.mask == 1 and a is is_zero(b):
+        return ZERO
     return a if a is b else _make("and", _ordered(a, b), None, a.mask & b.mask)
 
 
@@ -270,8 +280,8 @@ def or_(a: Term, b: Term) -> Term:
         return _joined(first | second, some + more)
     if a.undefined or b.undefined:
         return moved(UNDEFINED, 0, a.mask | b.mask)
-    if a.mask == b.mask == 1 and a is is_zero(b):
-        return ONE
+    if a.mask == b.mask == 1:
+        return is_zero(and_(is_zero(a), is_zero(b)))
     return a if a is b else _make("or", _ordered(a, b), None, a.mask | b.mask)
 
 
@@ -317,6 +327,21 @@ def lshr(a: Term, by: Term) -> Term:
     if by.op != "const":
         return _make("lshr", (a, by), None, low(a.mask.bit_length()))
     return ZERO if by.data > 63 else _quotient(a, by.data) or moved(a, -by.data)
+
+
+def lane(word: Term, shift: Term, bits: int) -> Term:
+    """The field at a place that is not fixed. `shift` is a multiple of `bits`, and below 64."""
+    if word.op == "put" and word.args[1] is shift and word.data == bits:
+        return word.args[2]
+    return extract(lshr(word, shift), 0, bits)
+
+
+def put(word: Term, shift: Term, bits: int, value: Term) -> Term:
+    if shift.op == "const":
+        return insert(word, shift.data, bits, value)
+    if word.op == "put" and word.args[1] is shift and word.data == bits:
+        word = word.args[0]
+    return _make("put", (word, shift, extract(value, 0, bits)), bits)
 
 
 def ashr(a: Term, by: Term) -> Term:
@@ -427,8 +452,10 @@ def is_zero(term: Term) -> Term:
             return is_zero(sub(ZERO, term))
         if len(term.args) == 1 and term.args[0].mask == 1 and term.data == (-1, (1,)):
             return term.args[0]
-    if term.op == "ite" and term.args[1].op == term.args[2].op == "const":
-        return ite(term.args[0], is_zero(term.args[1]), is_zero(term.args[2]))
+    offset, parts = linear(term)
+    for choice, k in parts.items() if len(parts) == 1 else ():
+        if choice.op == "ite" and choice.mask > 1 and any(map(is_numeral, choice.args[1:])):
+            return ite(choice.args[0], *(is_zero(total(offset, [(arm, k)])) for arm in choice.args[1:]))
     return _make("zero", (term,), None, 1)
 
 
@@ -476,8 +503,9 @@ def ite(condition: Term, a: Term, b: Term) -> Term:
         return _make("choice", (condition, a, b), None, a.mask | b.mask)
     if condition.op == "zero" and condition.args[0].mask == 1:
         return ite(condition.args[0], b, a)
-    if {a, b} == {ZERO, ONE}:
-        return condition if a is ONE else is_zero(condition)
+    for fixed, other, when in ((a, b, condition), (b, a, is_zero(condition))):
+        if fixed.op == "const" and a.mask | b.mask == 1 and not other.undefined:
+            return or_(when, other) if fixed is ONE else and_(is_zero(when), other)
     if a.op == "bits" or b.op == "bits":  # fields that the two share stay fields
         same = sum(part[2] for part in set(_slices(a)[1]) & set(_slices(b)[1]))
         if same:

@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from c2pnk.base import deep_stack
 from c2pnk.base.diagnostics import Diagnostic, Location
+from c2pnk.base.resources import RULES
 from c2pnk.base.toml_file import TomlFile
 from c2pnk.pancake.check import load_program
 from c2pnk.prove import clang, hints, refute, terms
@@ -88,7 +89,7 @@ def _prove(subject: Subject, settings: Settings, glue: Path) -> Proof:
 
     def library() -> Module:
         target = f"--target={Module(texts[-1]).triple}"
-        return Module(clang.ir(Path(__file__).with_name("library.c"), [target, "-ffreestanding", "-O1"]))
+        return Module(clang.ir(Path(__file__).with_name("library.c"), [target, "-ffreestanding", "-O1", f"-I{RULES}"]))
 
     try:
         linked = Linked(list(map(Module, texts[:-1])), Module(texts[-1]), program, given, files, library)
@@ -98,6 +99,7 @@ def _prove(subject: Subject, settings: Settings, glue: Path) -> Proof:
     else:
         proof.assumptions = sorted({said for promises in linked.promises.values() for said in promises.said})
         _Attempt(linked, settings, proof).run()
+        proof.assumptions += ["floating point is as rules/float.c computes it"] * linked.uses_floats
     proof.rows = [row for row in proof.rows if not settings.functions or row.function in settings.functions]
     return proof
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from c2pnk.prove import terms
-from c2pnk.prove.samples import Sample
+from c2pnk.prove.samples import Sample, Samples
 from c2pnk.prove.solver import Solver
 from c2pnk.prove.terms import ONES, const, signed
 
@@ -76,7 +76,7 @@ def expressions(chance, sample, operators):
         b, y = (const(number), number) if chance.random() < 0.5 else (b, y)
         bits, op = (
             chance.choice([1, 8, 16, 32]),
-            chance.choice([*operators, *["and", "add", "shl", "lshr"] * 2, *"123456"]),
+            chance.choice([*operators, *["and", "add", "shl", "lshr"] * 2, *"12345678"]),
         )
         if op == "6":
             table, words = terms.store(table, terms.and_(c, const(24)), a), {**words, z & 24: x}
@@ -87,6 +87,8 @@ def expressions(chance, sample, operators):
             "4": lambda: (terms.insert(a, 16, bits, b), x & ~(terms.low(bits) << 16) | (y & terms.low(bits)) << 16),  # noqa: B023
             "5": lambda: (terms.is_zero(a), x == 0),  # noqa: B023
             "6": lambda: (terms.select(table, terms.and_(b, const(24))), words.get(y & 24, 0)),  # noqa: B023
+            "7": lambda: (terms.put(a, terms.and_(c, const(48)), 16, b), x & ~(0xFFFF << (z & 48)) | (y & 0xFFFF) << (z & 48)),  # noqa: B023, E501
+            "8": lambda: (terms.lane(a, terms.and_(c, const(48)), 16), x >> (z & 48) & 0xFFFF),  # noqa: B023
         }.get(op, lambda: (terms.BINARY[op](a, b), EXPECTED[op](x, y)))()  # noqa: B023
         made.append((term, int(value) & ONES))
     return made
@@ -100,7 +102,7 @@ def test_simplifying_keeps_values():
 
 
 def test_the_solver_allows_the_true_values(monkeypatch):
-    monkeypatch.setattr(Sample, "satisfy", lambda *_: False)
+    monkeypatch.setattr(Samples, "satisfy", lambda *_: None)
     solver = Solver(60)
     for seed in range(60):
         made = expressions(random.Random(seed), Sample(), EXPECTED)
