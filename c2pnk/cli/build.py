@@ -14,6 +14,7 @@ from c2pnk.cli.options import (
     after_dashes,
     ignore_flag_option,
     level_option,
+    prove_option,
     stack_size_option,
     strict_option,
     whole_option,
@@ -63,6 +64,7 @@ def _file(text: str) -> tuple[Glob, Path]:
 @ignore_flag_option
 @strict_option
 @whole_option
+@prove_option
 @stack_size_option
 @click.option("-o", "keep", type=click.Path(path_type=Path, resolve_path=True), help="Keep the generated files here.")
 @click.option("--launcher", is_flag=True, help="The command is one compiler or linker, and your build calls c2pnk.")
@@ -72,7 +74,8 @@ def _file(text: str) -> tuple[Glob, Path]:
 def command(
     globs: tuple[Glob, ...], more_globs: tuple[Glob, ...], level: int, levels: tuple[tuple[Glob, int], ...],
     annotations: tuple[tuple[Glob, Path], ...], strict: bool, stack_size: int | None, keep: Path | None,
-    ignored: tuple[str, ...], launcher: bool, edits: tuple[tuple[Glob, Path], ...], whole: bool, backend: Backend,
+    ignored: tuple[str, ...], launcher: bool, edits: tuple[tuple[Glob, Path], ...], whole: bool, prove: bool,
+    backend: Backend,
 ) -> None:  # fmt: skip
     """Run your own build, with some sources translated.
 
@@ -93,6 +96,7 @@ def command(
         ignored,
         saving.is_forced(),
         edits,
+        prove,
     )
     if launcher:
         click.get_current_context().exit(_launch(plan))

@@ -12,7 +12,7 @@ import click
 from c2pnk.cli import failures, output, saving
 from c2pnk.cli.backend_options import backend_options
 from c2pnk.cli.microkit_options import config_option, sdk_option
-from c2pnk.cli.options import PATH, level_option, whole_option
+from c2pnk.cli.options import PATH, level_option, prove_option, whole_option
 from c2pnk.cli.progress import progress
 from c2pnk.cli.tables import table
 from c2pnk.cli.warning_options import adjusted
@@ -22,7 +22,7 @@ from c2pnk.integrate.corpus.listing import FILE_NAME
 from c2pnk.integrate.corpus.survey import Row, survey
 from c2pnk.toolchain.backend import Backend, Cake, StandIn
 
-_HEADINGS = ("component", "origin", "target", "C lines", "Pancake lines", "translated", "left in C", "result")
+_HEADINGS = ("component", "origin", "target", "C lines", "Pancake lines", "translated", "left in C")
 
 
 @click.command(epilog="Examples: c2pnk corpus --sddf . -o pancake --check; c2pnk corpus --sddf . -O2 --only 'timer/*'")
@@ -36,12 +36,13 @@ _HEADINGS = ("component", "origin", "target", "C lines", "Pancake lines", "trans
 @config_option("release")
 @level_option()
 @whole_option
+@prove_option
 @saving.force_option
 @backend_options
 @output.format_option
 def command(
     sddf: Path | None, own: Path | None, patterns: tuple[str, ...], directory: Path | None, check: bool, jobs: int,
-    sdk: Path | None, config: str, level: int, whole: bool, backend: Backend,
+    sdk: Path | None, config: str, level: int, whole: bool, prove: bool, backend: Backend,
 ) -> None:  # fmt: skip
     """Translate and check the bundled components, sDDF's and your own.
 
@@ -57,7 +58,7 @@ def command(
     bundled = [component for component in bundled_components(sdk, config) if is_selected(component.name, patterns)]
     components = [*(each for each in bundled if each.name not in listed.entries)]
     components += listed_components(listed, sdk, config, patterns)
-    components = [replace(each, request=replace(each.request, whole=whole)) for each in components]
+    components = [replace(each, request=replace(each.request, whole=whole, prove=prove)) for each in components]
     if not components:
         raise click.BadParameter("no component has such a name", param_hint="--only")
 
@@ -80,7 +81,9 @@ def command(
 
     checks = "translated, checked and compiled by cake" if isinstance(backend, Cake) else "translated and checked"
     where = f", {'against' if check else 'into'} {directory}" if directory else ""
-    text = f"{_table(rows)}\n{sum(row.ok for row in rows)} of {len(rows)} components {checks} at -O{level}{where}"
+    text = (
+        f"{_table(rows, prove)}\n{sum(row.ok for row in rows)} of {len(rows)} components {checks} at -O{level}{where}"
+    )
     output.finish({"ok": ok, "level": level, "config": config, "rows": list(map(_as_data, rows))}, text, diagnostics)
     click.get_current_context().exit(0 if ok else 1)
 
@@ -90,9 +93,11 @@ def _as_data(row: Row) -> dict[str, Any]:
     return {**asdict(row), "ok": row.ok, "files": hashes, "diagnostics": list(map(output.as_data, row.diagnostics))}
 
 
-def _table(rows: Sequence[Row]) -> str:
+def _table(rows: Sequence[Row], has_proofs: bool) -> str:
     def cells(row: Row) -> tuple[object, ...]:
         counts = (row.c_lines, row.pancake_lines, row.functions_translated, len(row.functions_left_in_c))
-        return (row.name, row.origin, row.architecture, *counts, "ok" if row.ok else "FAILED")
+        proved = [f"{row.proved or 0} of {row.functions or 0}"] * has_proofs
+        return (row.name, row.origin, row.architecture, *counts, *proved, "ok" if row.ok else "FAILED")
 
-    return table("<<<>>>><", _HEADINGS, map(cells, rows))
+    headings = (*_HEADINGS, *["proved"] * has_proofs, "result")
+    return table("<<<>>>>" + ">" * has_proofs + "<", headings, map(cells, rows))

@@ -9,7 +9,7 @@ import click
 from c2pnk.cli import output, saving
 from c2pnk.cli.backend_options import backend_options, backend_remarks
 from c2pnk.cli.microkit_options import PORT, config_option, host_address, sdk_option
-from c2pnk.cli.options import PATH, by_component, components_pancake_option, level_option, whole_option
+from c2pnk.cli.options import PATH, by_component, components_pancake_option, level_option, prove_option, whole_option
 from c2pnk.cli.progress import progress
 from c2pnk.integrate.board.manifest import contents
 from c2pnk.integrate.board.traffic import DEFAULT_ADDRESS, DEFAULT_PORT
@@ -48,12 +48,13 @@ def _components(text: str) -> list[str]:
 @config_option("debug")
 @level_option(2)
 @whole_option
+@prove_option
 @backend_options
 @saving.force_option
 @output.format_option
 def command(
     board: str, directory: Path, chosen: tuple[list[str], ...], ip: IPv4Address, mac: bytes, port: int,
-    edits: tuple[Path, ...], sdk: Path | None, config: str, level: int, whole: bool, backend: Backend,
+    edits: tuple[Path, ...], sdk: Path | None, config: str, level: int, whole: bool, prove: bool, backend: Backend,
 ) -> None:  # fmt: skip
     """Build the bundled echo server as c.img and pancake.img.
 
@@ -68,7 +69,7 @@ def command(
             found,
             identity,
             translated,
-            Request((), "", level, True, whole=whole),
+            Request((), "", level, True, whole=whole, prove=prove),
             backend,
             lambda step: advance(step, 1),
             edited,

@@ -74,6 +74,9 @@ def _triple(_context: click.Context, _parameter: click.Parameter, value: str | N
 PATH = click.Path(path_type=Path)
 strict_option = click.option("--strict", is_flag=True, help="Fail if a function cannot be translated.")
 whole_option = click.option("--whole", is_flag=True, help="Make the whole protection domain, with no C left.")
+prove_option = click.option(
+    "--prove", is_flag=True, help="Prove each translation, and fail unless all of it is proved."
+)
 stack_size_option = click.option(
     "--stack-size", type=_Bytes(1, 1 << 30), metavar="BYTES", help="The stack for recursion."
 )

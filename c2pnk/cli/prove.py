@@ -8,23 +8,21 @@ import click
 
 from c2pnk.base.text import suggestion
 from c2pnk.cli import output
-from c2pnk.cli.options import DashesCommand, after_dashes, reads_c
+from c2pnk.cli.options import DashesCommand, after_dashes, pancake_option, reads_c
 from c2pnk.cli.progress import progress
 from c2pnk.cli.saving import save
 from c2pnk.cli.tables import table
 from c2pnk.integrate import proving
 from c2pnk.pipeline import translate
 from c2pnk.request import Request
+from c2pnk.request.edited import with_pancake
 
 _DIRECTORY = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command(cls=DashesCommand, epilog="Example: c2pnk prove -O2 --target aarch64 -I include ethernet.c")
 @reads_c()
-@click.option(
-    "--pancake", "edited", type=click.Path(exists=True, dir_okay=False, path_type=Path), metavar="X.pnk",
-    help="Prove this edited Pancake, in place of the translation's.",
-)  # fmt: skip
+@pancake_option
 @click.option("--function", "functions", multiple=True, metavar="NAME", help="Give a verdict on just this function.")
 @click.option(
     "--timeout", type=click.FloatRange(0, min_open=True), default=300, show_default=True, metavar="SECONDS",
@@ -35,21 +33,20 @@ _DIRECTORY = click.Path(file_okay=False, path_type=Path)
 @click.option("-o", "directory", type=_DIRECTORY, help="Write the translation here, with the result in its report.")
 @output.format_option
 def command(
-    request: Request, edited: Path | None, functions: tuple[str, ...], timeout: float, jobs: int, smt: Path | None,
+    request: Request, pancake: Path | None, functions: tuple[str, ...], timeout: float, jobs: int, smt: Path | None,
     directory: Path | None,
 ) -> None:  # fmt: skip
     """Prove that a component's translation behaves as its C does.
 
     Each C function is proved, refuted or unknown. The exit status is 0 only if all are proved.
     """
-    if edited and directory:
-        raise click.UsageError("-o writes the translator's own Pancake, so it does not go with --pancake")
+    request = with_pancake(request, pancake)
     translation = translate(request)
     names = [function["name"] for function in translation.report["functions"]["translated"]]
     for name in (name for name in functions if name not in names):
         hint = suggestion(name, names, "it may have stayed in C")
         raise click.BadParameter(f"no function '{name}' was translated; {hint}", param_hint="--function")
-    subject = proving.subject(request, translation, edited)
+    subject = proving.subject(request, translation)
     if smt:
         smt.mkdir(parents=True, exist_ok=True)
     with progress(len(translation.report["functions"]["entered_from_c"]) + 1) as advance:

@@ -2,9 +2,9 @@
 
 from dataclasses import asdict, replace
 from importlib.util import find_spec
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from c2pnk import pipeline
 from c2pnk.base.diagnostics import InputError, ToolError
 from c2pnk.frontend.flags import normalise
 from c2pnk.request import Request, Translation
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from c2pnk.prove.verdicts import Proof, Subject
 
 
-def subject(request: Request, translation: Translation, edited: Path | None = None) -> "Subject":
+def subject(request: Request, translation: Translation) -> "Subject":
     if not (find_spec("bitwuzla") and find_spec("ziglang")):
         raise ToolError("proving needs clang and a solver, which come as an extra", "pip install 'c2pnk[prove]'")
     from c2pnk.prove.verdicts import Subject
@@ -24,10 +24,10 @@ def subject(request: Request, translation: Translation, edited: Path | None = No
 
     files, name = translation.files(), translation.name
     sources = [(flags.path, with_real_paths(flags.arguments)) for flags in map(normalise, request.sources)]
-    pancake = edited.read_text(encoding="utf-8-sig", errors="replace") if edited else files[f"{name}.pnk"]
+    pancake, file = files.get(f"{name}.pnk", translation.pancake), str(translation.edited or f"{name}.pnk")
     glue = {file: files[file] for file in (f"{name}_glue.c", f"{name}_layout.h")}
     flags = with_real_paths(translation.glue_flags)
-    return Subject(sources, request.annotations, pancake, str(edited or f"{name}.pnk"), glue, flags, translation.report)
+    return Subject(sources, request.annotations, pancake, file, glue, flags, translation.report)
 
 
 def attempt(given: "Subject", **settings: Any) -> "Proof":
@@ -45,8 +45,11 @@ def recorded(translation: Translation, proof: "Proof") -> Translation:
     )
 
 
-def proved(request: Request, translation: Translation) -> Translation:
-    """For `--prove`. Raises `InputError` unless every function is proved."""
+def translated(request: Request) -> Translation:
+    """With `--prove`, raises `InputError` unless every function is proved."""
+    translation = pipeline.translate(request)
+    if not request.prove:
+        return translation
     proof = attempt(subject(request, translation))
     if not proof.ok:
         raise InputError([*translation.diagnostics, *proof.diagnostics])

@@ -226,7 +226,9 @@ class _Lowering:
             return self.compute(terms.xor, values[0], const(1 << (bits - 1)))
         if op.endswith("itofp"):
             value = self.compute(partial(sext, bits=widths[0] if op == "sitofp" else 64), values[0])
-            return call(f"f{bits}_from_integer", value, self.compute(terms.slt, value, ZERO) if op == "sitofp" else ZERO)
+            return call(
+                f"f{bits}_from_integer", value, self.compute(terms.slt, value, ZERO) if op == "sitofp" else ZERO
+            )
         values = [call("f32_to_f64", value) if widths[0] == 32 else value for value in values]
         if test:
             return self.compute(lambda x: terms.truth(terms.and_(x, const(_TESTS[test]))), call("f64_compare", *values))
@@ -361,11 +363,13 @@ class _Lowering:
         """A volatile access is made whole, except for a word at an address where Pancake has no access to one."""
         whole, done = f"whole{len(self.steps)}", f"done{len(self.steps)}"
         if access.size == 8:
-            self.emit("branch", (), (self.compute(lambda x: terms.is_zero(extract(x, 0, 3)), address),), (whole, "next"))
+            self.emit(
+                "branch", (), (self.compute(lambda x: terms.is_zero(extract(x, 0, 3)), address),), (whole, "next")
+            )
             self._unaligned(op, address, value, access)
             self.emit("jump", data=(done,))
         self.starts[whole] = len(self.steps)
-        self.emit(*(("load", (str(value),), (address,)) if op == "load" else ("store", (), (address, value))), access)
+        self.emit(op, (str(value),) * (op == "load"), (address, value)[: 1 + (op == "store")], access)
         self.starts[done] = len(self.steps)
 
     def _mark_update(self, address: Operand, access: Access) -> None:
@@ -480,7 +484,9 @@ class _Lowering:
             self.emit("copy", (), (values[0], values[1], const(size)), Copy((8, 8)))
         elif name[0] == "fmuladd":  # which need not be fused
             product = self._real("fmul", "", values[:2], signature.results, *signature.results)
-            self.steps.append(move(to[0], self._real("fadd", "", [product, values[2]], signature.results, *signature.results)))
+            self.steps.append(
+                move(to[0], self._real("fadd", "", [product, values[2]], signature.results, *signature.results))
+            )
         elif name[0] == "assume":
             self.emit("check", (), (values[0],), "a false assumption")
         elif name[0] not in ("var", "va_end", "prefetch"):

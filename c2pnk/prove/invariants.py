@@ -167,11 +167,16 @@ class Invariant:
             yield from (Guess("same", cell, other) for other in (*scalars, *words))
             yield from (Guess("same", cell, other, is_signed=True) for other in scalars if 1 < other.bits < 64)
             for k in self.lessons.strides.get(cell, ()):
-                yield from (Guess("step", cell, other, k, other.bits > 16) for other in scalars if other in self.lessons.strides)
+                yield from (
+                    Guess("step", cell, other, k, other.bits > 16) for other in scalars if other in self.lessons.strides
+                )
             if isinstance(cell.owner, int) and _get(base, cell) in self.memory.loaded:
                 strides = dict.fromkeys(k for ks in self.lessons.strides.values() for k in ks if k > 0)
                 yield from (
-                    Guess("load", cell, other, k, other.bits > 16) for k in strides for other in scalars if isinstance(other.owner, int)
+                    Guess("load", cell, other, k, other.bits > 16)
+                    for k in strides
+                    for other in scalars
+                    if isinstance(other.owner, int)
                 )
         for cell in (cell for cell in sources if cell.name is None):
             yield from (Guess("kept", cell, number=index) for index in self._indices(cell))

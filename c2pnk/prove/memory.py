@@ -37,11 +37,10 @@ def gathered(offset: Term) -> Term:
     for part, k in terms.linear(offset)[1].items():
         if k == 1 and part.op == "ite" and objects(part):
             when, *arms = part.args
-            (a, some), (b, more) = (terms.linear(gathered(terms.add(terms.sub(offset, part), arm))) for arm in arms)
-            least = min(a, b)
-            step = gcd(a - b, *some.values(), *more.values()) or 1
-            scaled = (terms.total((n - least) // step, [(x, j // step) for x, j in parts.items()]) for n, parts in ((a, some), (b, more)))  # fmt: skip
-            return terms.total(least, [(terms.ite(when, *scaled), step)])
+            (a, some), (b, more) = forms = [terms.linear(gathered(terms.add(terms.sub(offset, part), x))) for x in arms]
+            least, step = min(a, b), gcd(a - b, *some.values(), *more.values()) or 1
+            arms = [terms.total((n - least) // step, [(x, j // step) for x, j in parts.items()]) for n, parts in forms]
+            return terms.total(least, [(terms.ite(when, *arms), step)])
     return offset
 
 
@@ -59,11 +58,10 @@ class Memory:
     def decide(self, state: State, condition: Term) -> bool:
         if (answer := at_a_glance(state.facts, condition)) is not None:
             return answer
-        if self.solver.holds(state.facts, condition):
-            return True
-        if self.solver.holds(state.facts, terms.is_zero(condition)):
-            return False
-        raise Fork(condition)
+        yes, no = (self.solver.holds(state.facts, claim) for claim in (condition, terms.is_zero(condition)))
+        if yes == no:
+            raise Undefined("facts that contradict each other") if yes else Fork(condition)
+        return yes
 
     def need(self, state: State, side: Side, condition: Term, why: str) -> None:
         """The C is assumed to meet the condition. The Pancake and the glue must be shown to."""
@@ -186,7 +184,9 @@ class Memory:
         for start in range(-skew, size, unit):
             at, first = terms.add(offset, const(start)), max(start, 0)
             word, shift = (at, ZERO) if unit == 8 else (terms.and_(at, const(-8)), terms.moved(at, 3, 56))
-            pieces.append(Piece(word, shift, 8 * unit, 8 * (first - start), 8 * first, 8 * (min(size, start + unit) - first)))
+            pieces.append(
+                Piece(word, shift, 8 * unit, 8 * (first - start), 8 * first, 8 * (min(size, start + unit) - first))
+            )
         return pieces
 
     def read(self, state: State, side: Side, place: Place, size: int, align: int) -> Term:

@@ -84,9 +84,9 @@ class Solver:
         negation = terms.is_zero(goal)
         if any(used <= facts for used in self._reasons.setdefault(goal, [])):
             return True
-        if answer := self.impossible((used := relevant(facts, goal.symbols)) | {negation}):
+        if is_shown := self.impossible((used := relevant(facts, goal.symbols)) | {negation}):
             self._reasons[goal].append(used)
-        return answer
+        return is_shown
 
     def impossible(self, facts: Facts) -> bool:
         if facts not in self._answers:

@@ -236,7 +236,9 @@ def _joined(fixed: int, slices: list[Slice]) -> Term:
 @cache
 def is_numeral(term: Term, depth: int = 4) -> bool:
     """Whether it is a constant, or a choice among a few."""
-    return term.op == "const" or (depth > 0 and term.op == "ite" and all(is_numeral(x, depth - 1) for x in term.args[1:]))
+    return term.op == "const" or (
+        depth > 0 and term.op == "ite" and all(is_numeral(x, depth - 1) for x in term.args[1:])
+    )
 
 
 @cache

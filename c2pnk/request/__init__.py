@@ -47,6 +47,7 @@ class Request:
     stack_size: int | None = None  # bytes; needed only for recursion
     check_promises: bool = False  # stop at run time when PNK_FROZEN or PNK_POW2 is broken
     guard_names: bool = True  # make a link fail if it needs a name that moved; off for a caller that has seen the link
+    prove: bool = False  # build nothing that is not proved
     pancake: Path | None = None  # edited, to use in place of the generated text
 
     whole: bool = False  # the component is its domain's entire program

@@ -51,6 +51,27 @@ def test_a_refutation_shows_both_lines_and_the_values(tmp_path):
     assert c2pnk("prove", "u.c", "--pancake", "edited.pnk", "--function", "init", cwd=tmp_path).returncode == 0
 
 
+def test_nothing_is_built_that_is_not_proved(tmp_path):
+    (tmp_path / "v.c").write_text(SOURCE)
+    result = c2pnk("compile", "v.c", "--prove", "--backend", "stand-in", "--format", "json", cwd=tmp_path)
+    assert json.loads(result.stdout)["report"]["proof"]["ok"] and (tmp_path / "v.o").exists()
+    assert c2pnk("translate", "v.c", cwd=tmp_path).returncode == 0
+    (tmp_path / "edited.pnk").write_text((tmp_path / "v.pnk").read_text().replace("<+ 40", "<+ 39"))
+    wrong = ("--prove", "--backend", "stand-in", "--pancake", "edited.pnk")
+    result = c2pnk("compile", "v.c", *wrong, "-o", "wrong.o", cwd=tmp_path)
+    assert result.returncode == 1 and "[refuted]" in result.stderr and not (tmp_path / "wrong.o").exists()
+    (tmp_path / "main.c").write_text("void notified(unsigned); void use(unsigned x) {} int main(void) { notified(1); }")
+    (tmp_path / "Makefile").write_text("v: v.o main.o")
+    (tmp_path / "v.o").unlink()
+    result = c2pnk("build", "--translate", "v.c", *wrong, "--", "make", cwd=tmp_path)
+    assert result.returncode == 1 and "[refuted]" in result.stderr and not (tmp_path / "v").exists()
+
+
+def test_the_corpus_counts_what_is_proved():
+    (row,) = json.loads(c2pnk("corpus", "--prove", "--only", "copy", "--format", "json").stdout)["rows"]
+    assert row["ok"] and row["functions"] == row["proved"] > 10
+
+
 def test_wrong_usage_and_no_time(tmp_path):
     (tmp_path / "u.c").write_text(SOURCE)
     result = c2pnk("prove", "u.c", "--function", "scal", cwd=tmp_path)

@@ -1,5 +1,6 @@
 """The normal form of terms keeps their values, by Python's arithmetic and by the solver's."""
 
+# ruff: noqa: B023
 import random
 
 import pytest
@@ -81,15 +82,18 @@ def expressions(chance, sample, operators):
         if op == "6":
             table, words = terms.store(table, terms.and_(c, const(24)), a), {**words, z & 24: x}
         term, value = {
-            "1": lambda: (terms.sext(a, bits), signed(x, bits)),  # noqa: B023
-            "2": lambda: (terms.extract(a, 0, bits), x & terms.low(bits)),  # noqa: B023
-            "3": lambda: (terms.ite(terms.truth(c), a, b), x if z else y),  # noqa: B023
-            "4": lambda: (terms.insert(a, 16, bits, b), x & ~(terms.low(bits) << 16) | (y & terms.low(bits)) << 16),  # noqa: B023
-            "5": lambda: (terms.is_zero(a), x == 0),  # noqa: B023
-            "6": lambda: (terms.select(table, terms.and_(b, const(24))), words.get(y & 24, 0)),  # noqa: B023
-            "7": lambda: (terms.put(a, terms.and_(c, const(48)), 16, b), x & ~(0xFFFF << (z & 48)) | (y & 0xFFFF) << (z & 48)),  # noqa: B023, E501
-            "8": lambda: (terms.lane(a, terms.and_(c, const(48)), 16), x >> (z & 48) & 0xFFFF),  # noqa: B023
-        }.get(op, lambda: (terms.BINARY[op](a, b), EXPECTED[op](x, y)))()  # noqa: B023
+            "1": lambda: (terms.sext(a, bits), signed(x, bits)),
+            "2": lambda: (terms.extract(a, 0, bits), x & terms.low(bits)),
+            "3": lambda: (terms.ite(terms.truth(c), a, b), x if z else y),
+            "4": lambda: (terms.insert(a, 16, bits, b), x & ~(terms.low(bits) << 16) | (y & terms.low(bits)) << 16),
+            "5": lambda: (terms.is_zero(a), x == 0),
+            "6": lambda: (terms.select(table, terms.and_(b, const(24))), words.get(y & 24, 0)),
+            "7": lambda: (
+                terms.put(a, terms.and_(c, const(48)), 16, b),
+                x & ~(0xFFFF << (z & 48)) | (y & 0xFFFF) << (z & 48),
+            ),
+            "8": lambda: (terms.lane(a, terms.and_(c, const(48)), 16), x >> (z & 48) & 0xFFFF),
+        }.get(op, lambda: (terms.BINARY[op](a, b), EXPECTED[op](x, y)))()
         made.append((term, int(value) & ONES))
     return made
 

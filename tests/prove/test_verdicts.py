@@ -76,7 +76,16 @@ RIGHT = {
             return __atomic_fetch_add(&word, 2, __ATOMIC_SEQ_CST) + __atomic_load_n(&word, __ATOMIC_ACQUIRE);
         }""",
     "division": "long f(unsigned long x, unsigned y, int z) { return x / y + x % y + x / 1000 + y / 10 + z / 7; }",
-    "a function left in C": "static int half(int x) { return x * 0.5; } int f(int x) { return half(x) + 1; }",
+    "a function left in C": "static int half(int x) { return x * 0.5L; } int f(int x) { return half(x) + 1; }",
+    "floating point": "long f(int x, float y) { return x > 9 ? (float)x : y < 2.5 ? -1 : 1; }",
+    "a volatile word that may be misaligned": """
+        struct __attribute__((packed)) regs { char kind; volatile unsigned long count; volatile unsigned low; };
+        void f(struct regs *r) { r->count = r->count + r->low; }""",
+    "a struct stored through a volatile pointer": """
+        struct pair { long a, b; };
+        extern struct pair *volatile where;
+        extern long what;
+        void f(long x) { *where = (struct pair){ what, x }; }""",
     "a local that C sees": "void fill(int *); int f(void) { int x = 3; fill(&x); return x; }",
     "library": """
         #include <string.h>
@@ -119,7 +128,7 @@ WRONG = {
     "a volatile read narrowed": (DEVICE, "pancake", r"!ld32 ([^;]*;\s*return)", r"!ld16 \1", "refuted"),
     "the initial heap": (TABLE, "glue", r"0x0*800000007", "0x900000007", "refuted"),
     "a wrapper's cast": (COUNT, "glue", r"\(long\)(\w+\[0\])", r"(long)\1 + 1", "refuted"),
-    "no start-up": (COUNT, "glue", r"(?m)^ +cml_main\(\);", "", "refuted"),
+    "no start-up": (COUNT, "glue", r", cml_main\(\);", ";", "refuted"),
     "C left behind": (RIGHT["a function left in C"], "glue", r"0\.5", "0.25", "unknown"),
     "a shared initial value": ("long x = 5; long f(void) { return x; }", "glue", r"x = 5", "x = 6", "unknown"),
     "deep in recursion": (

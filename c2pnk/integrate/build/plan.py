@@ -26,6 +26,7 @@ class Plan:
     ignored: tuple[str, ...] = ()  # globs for compiler flags
     force: bool = False  # replace kept files that have been edited
     edits: tuple[tuple[Glob, Path], ...] = ()
+    prove: bool = False
 
     def request(self, name: str, sources: tuple[Source, ...], libraries: tuple[Source, ...] = ()) -> Request:
         def applies(glob: Glob) -> bool:
@@ -43,5 +44,5 @@ class Plan:
         request = Request(
             sources, name, levels[-1], self.strict, annotations, stack_size=self.stack_size, guard_names=False
         )
-        request = replace(request, whole=self.selection.whole, libraries=libraries)
+        request = replace(request, whole=self.selection.whole, libraries=libraries, prove=self.prove)
         return with_pancake(request, next(iter(edits), None))

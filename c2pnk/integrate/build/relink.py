@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from c2pnk import pipeline
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, ToolError, error
 from c2pnk.base.files import write_files
 from c2pnk.base.frozen import frozen
 from c2pnk.base.ownership import require_ours
+from c2pnk.integrate import proving
 from c2pnk.integrate.build import archive, boundary, note, symbols, whole
 from c2pnk.integrate.build.command_line import CommandLine
 from c2pnk.integrate.build.journal import Journal, Linked
@@ -58,7 +58,7 @@ def link(journal: Journal, line: CommandLine, work: Path) -> int | None:
     )
     request = replace(request, callbacks=tuple(needs.called_back), systems=systems)
     with whole.naming_definers(trial):
-        translation = pipeline.translate(request)
+        translation = proving.translated(request)
     journal.report(translation.diagnostics)
     translated = work / f"{request.name}.pnk.o"
     build_object(translation, plan.backend, translated, [next(iter(ours.values())).compiled.compiler])

@@ -10,6 +10,7 @@ from pathlib import Path
 from c2pnk import pipeline
 from c2pnk.base.diagnostics import Diagnostic, Location, ToolError, error
 from c2pnk.base.frozen import frozen
+from c2pnk.integrate import proving
 from c2pnk.integrate.corpus.components import Component
 from c2pnk.pancake.check import Program
 from c2pnk.request import Translation
@@ -34,6 +35,8 @@ class Row:
     functions_left_in_c: tuple[str, ...] = ()
     event_functions_left_in_c: int = 0  # how many of those an event handler can reach
     compiled_by_cake: bool = False
+    functions: int | None = None  # that were to be proved
+    proved: int | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
     files: tuple[tuple[str, str], ...] = ()  # each output's name and text
 
@@ -60,6 +63,11 @@ def examine(component: Component, level: int, backend: Backend, explain: Explain
         translation = pipeline.translate(replace(component.request, level=level))
         row = _with_counts(row, translation)
         program = load_translated(translation)
+        if component.request.prove:
+            proof = proving.attempt(proving.subject(component.request, translation))
+            proved = sum(each.verdict == "proved" for each in proof.rows)
+            failures = (replace(each, text=f"{row.name}: {each.text}") for each in proof.diagnostics)
+            row = replace(row, functions=len(proof.rows), proved=proved, diagnostics=(*row.diagnostics, *failures))
         if isinstance(backend, Cake):
             with traced_back(translation):
                 _compile(translation, program, backend)

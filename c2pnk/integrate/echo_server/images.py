@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from c2pnk import pipeline
 from c2pnk.base.diagnostics import Diagnostic
 from c2pnk.base.frozen import frozen
 from c2pnk.base.ownership import sealed
+from c2pnk.integrate import proving
 from c2pnk.integrate.corpus.components import bundled_components
 from c2pnk.integrate.echo_server import programs, system
 from c2pnk.request import Request
@@ -55,7 +55,7 @@ def build(
                 own = component.request
                 request = replace(settings, sources=own.sources, name=own.name, libraries=own.libraries)
                 request = with_pancake(request, edited.get(component.name))
-                translation = pipeline.translate(request)
+                translation = proving.translated(request)
                 how = {"language": "Pancake", "backend": backend.name, "level": request.level, "whole": request.whole}
                 in_pancake[component.name] = {**how, "edited": True} if request.pancake else how
                 objects[component.name] = work / f"{component.name}.pnk.o"
