@@ -27,6 +27,7 @@ from c2pnk.request import target
 from c2pnk.toolchain.backend import Backend
 from fuzz.differential import Behaviour, Kind, Settings, Verdict, judge, run_natively
 
+Make = Callable[[], bytes | dict[str, bytes]]  # a program's text, or that of each of its files by suffix
 _FAULTS = ("wrong", "crashed", "timed out")
 _FINE = ("ran", "set aside")
 
@@ -39,19 +40,21 @@ class Campaign:
     retry: bool
 
     @property
-    def architecture(self) -> str:
-        return target.from_flags(self.settings.flags).architecture
+    def platform(self) -> str:
+        """What a program means depends on the architecture, and on the compiler if one is named."""
+        compiler = [Path(word).name for word in os.environ.get("CC", "").split()]
+        return "-".join([target.from_flags(self.settings.flags).architecture, *compiler])
 
     @property
     def results(self) -> Path:
         settings = self.settings
         strictness = "" if settings.strict else "-lenient"
-        return self.directory / f"O{settings.level}-{settings.backend.name}-{self.architecture}{strictness}"
+        return self.directory / f"O{settings.level}-{settings.backend.name}-{self.platform}{strictness}"
 
     def with_flags(self, *flags: str) -> "Campaign":
         return replace(self, settings=replace(self.settings, flags=(*self.settings.flags, *flags)))
 
-    def run(self, programs: Mapping[str, Callable[[], bytes]]) -> dict[str, Kind]:
+    def run(self, programs: Mapping[str, Make]) -> dict[str, Kind]:
         """The verdict on each named program, whose text is made only if it is needed."""
         self.results.mkdir(parents=True, exist_ok=True)
         log = self.results / "results.jsonl"
@@ -71,13 +74,14 @@ class Campaign:
                     click.echo(f"[{number}/{len(wanted)}] {name}: {verdict.kind} {reason}", err=True)
         return {name: known[name] for name in programs}
 
-    def _judge(self, name: str, make: Callable[[], bytes]) -> Verdict:
+    def _judge(self, name: str, make: Make) -> Verdict:
         source = self.directory / "programs" / f"{name}.c"
-        native = source.with_suffix(f".{self.architecture}.json")
+        native = source.with_suffix(f".{self.platform}.json")
         # Some programs, and Csmith itself, write files where they run.
         with tempfile.TemporaryDirectory(prefix="c2pnk-fuzz-") as work, contextlib.chdir(work):
             if not source.exists():
-                write_all(source.parent, {source.name: make()})
+                files = made if isinstance(made := make(), dict) else {".c": made}
+                write_all(source.parent, {name + suffix: text for suffix, text in files.items()})
             if not native.exists():
                 behaviour = run_natively(source, self.settings.flags, Path(work))
                 write_all(native.parent, {native.name: json.dumps(behaviour and asdict(behaviour))})

@@ -17,6 +17,8 @@ from c2pnk.toolchain.cc import choose_compiler
 from c2pnk.toolchain.program import Executable, as_program, build_translation
 
 NATIVE_SECONDS = 1
+# Beside NAME.c, a program may have a file that is translated with it, and one that is not translated.
+SECOND, OUTSIDE = ".second.c", ".outside.c"
 
 # "ran" agrees with the native build. "refused" is a located error, which is allowed. The other three are faults.
 Kind = Literal["ran", "refused", "wrong", "crashed", "timed out", "set aside"]
@@ -53,24 +55,35 @@ def run_natively(source: Path, flags: tuple[str, ...], work: Path) -> Behaviour 
     static = ["-static"] if executable.target != target.host() else []
     compiler = choose_compiler(flags)
     try:
-        compiler.link([compiler.compile(source, flags, work / "native.o"), *static, "-lm"], flags, executable.path)
+        objects = _compiled([source, *_beside(source, SECOND), *_beside(source, OUTSIDE)], flags, work)
+        compiler.link([*objects, *static, "-lm"], flags, executable.path)
         behaviour = _behaviour(executable.run(timeout=NATIVE_SECONDS))
     except (InputError, subprocess.TimeoutExpired):
         return None
     return behaviour if behaviour.status >= 0 else None
 
 
+def _beside(source: Path, suffix: str) -> list[Path]:
+    return [path for path in [source.with_suffix(suffix)] if path.exists()]
+
+
+def _compiled(sources: list[Path], flags: tuple[str, ...], work: Path) -> list[Path]:
+    return [choose_compiler(flags).compile(source, flags, work / f"{source.name}.o") for source in sources]
+
+
 def judge(source: Path, expected: Behaviour | None, settings: Settings, work: Path) -> Verdict:
     if expected is None:
         return Verdict("set aside")
-    request = as_program(Request((Source(source, settings.flags),), "program", settings.level, settings.strict))
+    sources = tuple(Source(path, settings.flags) for path in (source, *_beside(source, SECOND)))
+    request = as_program(Request(sources, "program", settings.level, settings.strict))
     try:
         with _time_limit(settings.seconds):
             try:
                 translation = translate(request)
             except InputError as failure:
                 return _refusal(failure)
-            executable = build_translation(translation, settings.backend, work)
+            outside = _compiled(_beside(source, OUTSIDE), settings.flags, work)
+            executable = build_translation(translation, settings.backend, work, others=outside)
         result = executable.run(timeout=settings.seconds)
     except _OutOfTimeError:
         return Verdict("timed out", "while translating or building")

@@ -4,10 +4,10 @@ from functools import partial
 
 import click
 
-from fuzz import counters, flow
+from fuzz import counters, flow, pairs
 from fuzz.campaign import Campaign, campaign_options, main, report
 
-GENERATORS = {"counters": counters.generate, "flow": flow.generate}
+GENERATORS = {"counters": counters.generate, "flow": flow.generate, "pairs": pairs.generate}
 
 
 @click.command(context_settings={"show_default": True})

@@ -326,7 +326,7 @@ class PointsTo:
         address = self.of(stmt.address)
         if stmt.access.volatile:
             # Only a shared access is sure to happen, once and at its width.
-            self.escape([item for item in address if isinstance(item, Object) and not item.pins], "it is volatile")
+            self.escape([i for i in address if isinstance(i, Object) and not i.open_to_c], "it is volatile")
         return address
 
 

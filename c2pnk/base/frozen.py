@@ -1,7 +1,8 @@
 """The decorator for plain values."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar, dataclass_transform
+from operator import attrgetter
+from typing import Any, TypeVar, cast, dataclass_transform
 
 T = TypeVar("T")
 
@@ -10,11 +11,15 @@ T = TypeVar("T")
 def frozen(cls: type[T]) -> type[T]:
     """A dataclass that mypy keeps frozen. Python's own guard would treble the cost of making each node.
 
-    Start-up makes over a hundred such classes, so `dataclass` is also spared writing a docstring and a `repr` for each.
+    Start-up makes over a hundred such classes, so `dataclass` is spared compiling all but their `__init__`.
     """
     cls.__doc__ = cls.__doc__ or cls.__name__
     cls.__repr__ = _repr  # type: ignore[method-assign]
-    return dataclass(slots=True, unsafe_hash=True, repr=False)(cls)
+    made: Any = dataclass(slots=True, eq=False, repr=False)(cls)
+    key = attrgetter("__class__", *(part.name for part in fields(made) if part.compare))
+    made.__eq__ = lambda one, other: type(other) is made and key(one) == key(other)
+    made.__hash__ = lambda one: hash(key(one))
+    return cast(type[T], made)
 
 
 def _repr(value: Any) -> str:

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cache
 
-from jinja2 import Template
-
 from c2pnk.base.resources import RULES
+from c2pnk.base.templates import render_file
 
 _TABLES = tomllib.loads((RULES / "calls.toml").read_text(encoding="utf-8"))
 
@@ -34,7 +33,7 @@ FIXED_REGISTERS: dict[str, list[str]] = _FLAGS["fixed"]
 @cache
 def paragraphs() -> dict[str, str]:
     """Each macro, global and function of routines.pnk."""
-    text = Template((RULES / "routines.pnk").read_text(encoding="utf-8"), optimized=False).render()
+    text = render_file(RULES / "routines.pnk")
     defines = re.compile(r"^(?:#define|var 1|(?:inline )?fun) (\w+)", re.MULTILINE)
     return {found[1]: part.strip() for part in re.split(r"\n\s*\n", text) if (found := defines.search(part))}
 

@@ -1,9 +1,17 @@
 """Rendering the Jinja2 templates, which lie in a `templates` directory of the package that uses them."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from jinja2 import (
+    Environment,
+    FileSystemBytecodeCache,
+    FileSystemLoader,
+    PackageLoader,
+    StrictUndefined,
+    select_autoescape,
+)
 
 from c2pnk.base.text import printable
 
@@ -12,16 +20,22 @@ def render(package: str | None, template: str, **values: Any) -> str:
     return _environment(package).get_template(template).render(**values)
 
 
+def render_file(path: Path) -> str:
+    """One that stands alone, with Jinja's own treatment of white space."""
+    loader = FileSystemLoader(path.parent)
+    return Environment(loader=loader, bytecode_cache=FileSystemBytecodeCache()).get_template(path.name).render()
+
+
 @cache
 def _environment(package: str) -> Environment:
     environment = Environment(
         loader=PackageLoader(package),
+        bytecode_cache=FileSystemBytecodeCache(),  # compiling the templates takes a tenth of a small translation
         undefined=StrictUndefined,
         autoescape=select_autoescape(["svg.j2"]),
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
-        optimized=False,  # it takes longer than it saves in one rendering
     )
     environment.filters |= {"comment": _comment, "printable": printable, "hex": hex}
     return environment

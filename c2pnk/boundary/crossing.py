@@ -45,7 +45,7 @@ class Calls(PointsTo):
         super().__init__(translated)
         self.translated = translated
         self.is_whole = False  # then a pointer to a function is always a tag, and C has no way in
-        self.callees: dict[Location, list[Function | None]] = {}  # of the calls through pointers; None is C
+        self.callees: dict[Invoke, list[Function | None]] = {}  # of the calls through pointers; None is C
         self.called_in_c: dict[Function, None] = {}
         self._lowered: set[tuple[int, Function | None]] = set()
         self._from_outside: dict[int, tuple[Function, Invoke]] = {}
@@ -76,8 +76,8 @@ class Calls(PointsTo):
         if (id(call), callee) in self._lowered:
             return
         self._lowered.add((id(call), callee))
-        if not isinstance(call.callee, Function) and callee not in self.callees.setdefault(call.location, []):
-            self.callees[call.location].append(callee)
+        if not isinstance(call.callee, Function) and callee not in self.callees.setdefault(call, []):
+            self.callees[call].append(callee)
         if callee is not None and callee in self.translated:
             self.add(function, calls.direct(call, callee))
             return
@@ -150,11 +150,11 @@ class Crossing(Calls):
     def _keep(self, function: Function) -> Iterable[Function]:
         """Its text stays in C. Gives the functions that it calls."""
         why = f"'{function.name}', which is C, uses it"
-        if function in self.translated and function.statics:
+        if function in self.translated:
             if not function.can_share_statics:
-                reason = "C needs a copy of it, which could not share its static locals"
+                reason = "C needs a copy of it, which could not share its static locals or wide strings"
                 raise StaysInC(function, reason, function.location)
-            self.escape(function.statics, why)
+            self.escape((*function.statics, *function.strings), why)
         for symbol in function.mentions:
             if isinstance(symbol, Object) and symbol.pins:
                 self.named_by_c.setdefault(symbol, function)

@@ -83,6 +83,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # passes make many nodes and few cycles, so the default spends a tenth of the time there
     atexit.register(gc.freeze)  # spares a last search for cycles in memory that is about to go
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a path need not be text in the terminal's encoding

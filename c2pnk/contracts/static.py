@@ -108,7 +108,6 @@ class _Checker:
     def _write(
         self, function: Function, address: Expr, size: int, declared: Iterable[Promise], at: Location | None
     ) -> None:
-
         found = [
             self._frozen(target, 1, declared) or self._straddled(target, size) for target in self.facts.targets(address)
         ]

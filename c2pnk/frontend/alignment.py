@@ -16,7 +16,6 @@ def declared(unit: Unit, node: Node) -> int | None:
     """1 if nothing is asked, and None if the amount cannot be worked out."""
     others = unit.named.get(node.spelling, []) if node.has_linkage else []
     amounts = [_amount(unit, node, text) for one in (node, *others) for text in _arguments(one)]
-
     return None if None in amounts else max(filter(None, amounts), default=1)
 
 

@@ -75,7 +75,7 @@ def statement(cx: Context, node: Node) -> None:
     name = "system_call" if {"svc", "ecall"}.intersection(words) else "_".join(words[:3]) or "compiler_barrier"
     wrapper = Wrapper(name, Assembly(_template(template), tuple(operands), tuple(clobbers)))
     cx.emit(Foreign(tuple(var for _, var in written), wrapper, tuple(arguments), node.location))
-    for place, var in written:
+    for place, var in sorted(written, key=lambda output: isinstance(output[0], Var)):  # an address may use a variable
         if isinstance(place, Var):
             cx.emit(Assign(place, var))
         else:

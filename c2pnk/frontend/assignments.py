@@ -6,6 +6,7 @@ from functools import partial
 from c2pnk.frontend import arithmetic, atomics, bit_fields, copies, floats, int128, places
 from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Node
+from c2pnk.frontend.operands import as_word
 from c2pnk.frontend.places import Memory, Place
 from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build, walk
@@ -56,9 +57,9 @@ def assign_aggregate(cx: Context, node: Node) -> Memory:
 def compound(cx: Context, node: Node, wanted: bool) -> Expr:
     target, source = node.children
     operator, type_, operand_type = node.operator[:-1], cx.type_of(target), cx.type_of(source)
-    if isinstance(operand_type, Int128):
+    if isinstance(operand_type, Int128) and not isinstance(type_, Pointer):
         return int128.update_narrow(cx, node)
-    place, operand = _target_after(cx, target, cx.value(source), operand_type)
+    place, operand = _target_after(cx, target, as_word(cx, source), operand_type)
     # Clang has converted the right operand to the type that the operation is done in, except for a shift.
     computed_in: Type = operand_type
     if operator in ("<<", ">>"):

@@ -2,15 +2,21 @@
 
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from c2pnk.frontend import marks
 from c2pnk.frontend.libclang import Kind, Node
 
 Tokens = list[str]  # white space included, so that they join into the text
-Name = tuple[bool, str]  # whether it is a tag, and its spelling
+
+
+class Name(NamedTuple):
+    is_tag: bool
+    spelling: str
+
 
 TAGS = (Kind.STRUCT, Kind.UNION, Kind.ENUM)
 _TOKEN = re.compile(
@@ -21,6 +27,7 @@ _TOKEN = re.compile(
 _KEYWORDS = {
     "asm": "__asm__", "__asm": "__asm__", "typeof": "__typeof__", "static_assert": "_Static_assert",
     "restrict": "__restrict", "inline": "__inline__",
+    "__size_t": "c2pnk_size", "__signed_size_t": "c2pnk_difference", "__ptrdiff_t": "c2pnk_difference",  # clang's own
 }  # fmt: skip
 _FUNCTION_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
 
@@ -34,11 +41,14 @@ def _tidied(token: str) -> str:
         return f"c2pnk_type_{zlib.crc32(Path(token.partition(' at ')[2]).name.encode(errors='replace')):08x}"
     if token[-1] == '"':
         return token.replace("??", "\\077\\077")
+    if token.startswith(("'\\u", "'\\U")):  # clang prints 'ab' as one wide character
+        return "'" + "".join(f"\\{byte:03o}" for byte in bytes.fromhex(token[3:-1])) + "'"
     return "" if token.startswith("#pragma") else _KEYWORDS.get(token, token)
 
 
 def name_of(node: Node) -> Name:
-    return node.kind in TAGS, tokens(node.spelling or " ")[-1]
+    spelling = node.spelling or " "
+    return Name(node.kind in TAGS, spelling if spelling.isidentifier() else tokens(spelling)[-1])
 
 
 def declaration(node: Node, head_only: bool = False) -> Tokens:
@@ -59,7 +69,7 @@ def declaration(node: Node, head_only: bool = False) -> Tokens:
     return found if has_body else [*found, ";"]
 
 
-def _closing(found: Tokens, start: int) -> int:
+def _closing(found: Sequence[str], start: int) -> int:
     depth = 0
     for index in range(start, len(found)):
         depth += {"(": 1, "[": 1, "[[": 2, ")": -1, "]": -1}.get(found[index], 0)
@@ -92,14 +102,14 @@ def _plain_attributes(found: Tokens) -> Tokens:
 
 def _tag(node: Node, found: Tokens) -> Tokens:
     head = next((index for index, token in enumerate(found) if token in ("{", ":")), len(found))
-    if (name := name_of(node)[1]) not in found[:head]:
+    if (name := name_of(node).spelling) not in found[:head]:
         found[head:head] = (name, " ")
     # Only anonymous members are written out inside, and gcc lets them be volatile.
     inner = [index for index, token in enumerate(found) if token in ("struct", "union") and _opens(found, index)]
     for index, member in reversed(list(zip(inner[1:], _anonymous_members(node), strict=False))):
         found[index:index] = ("volatile", " ") if marks.says_volatile(member) else ()
-    if any(not attribute.location.line for attribute in node.attributes):
-        return [f"#pragma pack(push, {node.cursor.type.get_align()})\n", *found, ";", "\n#pragma pack(pop)"]
+    if node.packing:
+        return [f"#pragma pack(push, {node.packing})\n", *found, ";", "\n#pragma pack(pop)"]
     return [*found, ";"]
 
 
@@ -114,23 +124,26 @@ def _anonymous_members(record: Node) -> Iterator[Node]:
             yield from _anonymous_members(Node(cursor.type.get_declaration(), record.tree))
 
 
-def names(found: Tokens) -> Iterator[tuple[int, Name]]:
+def names(found: Sequence[str]) -> Iterator[tuple[int, Name]]:
     """Each identifier that is not a member's, with its index."""
     words = [(index, token) for index, token in enumerate(found) if token.strip()]
-    tag_from = -1
+    tag_from = member_at = -1
     for (_, before), (index, token) in pairwise([(0, ""), *words]):
-        if token in ("struct", "union", "enum"):
+        if token == "__builtin_offsetof":
+            commas = (at for at in range(index, _closing(found, index + 1)) if found[at] == ",")
+            member_at = next(commas, 0) + 2
+        elif token in ("struct", "union", "enum"):
             tag_from = index
         elif token == "__attribute__" and 0 <= tag_from < index:
             tag_from = _closing(found, index + 1)
         elif 0 <= tag_from < index:
             tag_from = -1
-            yield from [(index, (True, token))] if token.replace("$", "_").isidentifier() else ()
-        elif before not in (".", "->") and token.replace("$", "_").isidentifier():
-            yield index, (False, token)
+            yield from [(index, Name(True, token))] if token.replace("$", "_").isidentifier() else ()
+        elif before not in (".", "->") and index != member_at and token.replace("$", "_").isidentifier():
+            yield index, Name(False, token)
 
 
-def renamed(found: Tokens, renames: Mapping[Name, str]) -> Tokens:
+def renamed(found: Sequence[str], renames: Mapping[Name, str]) -> Tokens:
     changes = {index: renames[name] for index, name in names(found) if name in renames} if renames else {}
     return [changes.get(index, token) for index, token in enumerate(found)]
 

@@ -36,7 +36,6 @@ def translate_reached(symbols: Symbols) -> None:
             with working_on(symbol):
                 if isinstance(symbol, Function) and symbol.defined:
                     symbols.definitions[symbol] = functions.define(cx, node)
-
                 elif isinstance(symbol, Object) and (source := node.initialiser) is not None:
                     initialisers.initialise_static(cx, symbol, source)
         except Unsupported as failure:

@@ -20,8 +20,7 @@ BUILTIN_TESTS = {
 
 def constant(cx: Context, node: Node, type_: Type) -> Const | None:
     """Clang works out what has only literals in it, and any static initialiser."""
-    names = (n for n in node.descendants() if n.kind in (Kind.NAME, Kind.STATEMENT_EXPRESSION))
-    if cx.function is not None and not all(n.kind == Kind.NAME and n.spelling.startswith("__builtin_") for n in names):
+    if cx.function is not None and not all(map(_is_plain, node.descendants())):
         return None
     if not isinstance(type_, Float):
         return None if (number := node.evaluate()) is None else Const(build.wrapped(number, as_int(type_)))
@@ -31,6 +30,13 @@ def constant(cx: Context, node: Node, type_: Type) -> Const | None:
         if real is None
         else build.const(int.from_bytes(struct.pack("<d" if type_ == DOUBLE else "<f", real), "little"))
     )
+
+
+def _is_plain(node: Node) -> bool:
+    """Clang's evaluation would drop the side effects of anything else."""
+    if node.kind == Kind.NAME:
+        return node.spelling.startswith("__builtin_")
+    return node.kind != Kind.STATEMENT_EXPRESSION and not (node.kind == Kind.BINARY and node.operator == ",")
 
 
 def _call(cx: Context, node: Node, name: str, *arguments: Expr) -> Expr:

@@ -42,6 +42,9 @@ def define(cx: Context, node: Node) -> Definition:
         cx.variadic_pointer = Var("arguments")
         parameters.append(cx.variadic_pointer)
     cx.statement(body)
+    # One in an operand that is never evaluated has no object.
+    written = [f"{cx.function.name}_{local.spelling}" for local in inside if local.is_static_local]
+    cx.function.can_share_statics &= written == [item.name for item in cx.function.statics] or not cx.function.statics
     cx.emit(Return(build.ZERO if is_scalar(signature.result) else None))
     return Definition(tuple(parameters), tuple(cx.out))
 

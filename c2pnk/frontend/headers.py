@@ -25,8 +25,8 @@ def describe(unit: Unit, defining: set[str]) -> File:
     """`defining` are the files with a definition that must not be made twice."""
     directives: dict[str, list[tuple[Node, str]]] = {}
     for node in unit.preprocessed(Kind.INCLUDE):
-        directives.setdefault(node.file, []).append((node, os.path.realpath(node.cursor.get_included_file().name)))
-    entered = Counter(map(os.path.realpath, unit.files()))
+        directives.setdefault(node.file, []).append((node, unit.tree.real_path(node.cursor.get_included_file().name)))
+    entered = Counter(unit.tree.real_path(str(file)) for file in unit.files())
     search = [directory for directory in unit.flags.search if directory != ANNOTATIONS]
 
     def closure(*files: str) -> frozenset[str]:
@@ -52,7 +52,7 @@ def describe(unit: Unit, defining: set[str]) -> File:
                     yield from headers(file, seen)
                     continue
                 header = Header(spelling(node, file), closure(file))
-                yield from headers(file, seen) if header.spelling[0] == '"' else ()
+                yield from headers(file, seen) if header.is_local else ()
                 yield header
 
     forced = closure(*(file for _, file in directives.get("", ())))
@@ -72,8 +72,9 @@ def describe(unit: Unit, defining: set[str]) -> File:
 
 def _switches(unit: Unit) -> tuple[str, ...]:
     """Names that the compiler reserves are left out: the target is checked apart, and either compiler will do."""
-    own = [f for f in unit.files() if f.resolve() not in unit.system_files and not rules.is_platform_header(str(f))]
-    text = b"\n".join(unit.text(str(file)) for file in own if not file.resolve().is_relative_to(ANNOTATIONS))
+    files = (Path(unit.tree.real_path(str(file))) for file in dict.fromkeys(unit.files()))
+    own = (f for f in files if f not in unit.system_files and not f.is_relative_to(ANNOTATIONS))
+    text = b"\n".join(unit.text(str(file)) for file in own if not rules.is_platform_header(str(file)))
     conditions = b" ".join(_NOT_CODE.sub(b" ", found) for found in _CONDITION.findall(text))
     tested = set(re.findall(rb"\b[A-Za-z_]\w*", conditions)).difference(_GUARD.findall(text))
     given = (

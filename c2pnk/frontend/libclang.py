@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import re
+from collections.abc import Callable
 from ctypes import POINTER, byref, c_char_p, c_int, c_uint, c_ulonglong, c_void_p
 from enum import IntEnum
 from functools import cache, cached_property
@@ -140,6 +141,7 @@ _asm_operand = {
 _UNARY = ("", "x++", "x--", "++x", "--x", "&", "*", "+", "-", "~", "!", "__real", "__imag", "__extension__", "co_await")
 # cake's code leaves these alone, or restores them before C runs.
 STATE_REGISTERS = frozenset({"sp", "wsp", "rsp", "esp", "tp", "gp"})
+IMPLICIT_ATTRIBUTES = 0x2000  # an option of parsing, which shows those that a pragma adds
 _LEAVES = frozenset({Kind.NAME, Kind.INTEGER, Kind.CHARACTER, Kind.STRING, Kind.FLOAT})
 
 
@@ -177,6 +179,7 @@ class Tree:
         self._answer = c_void_p(), c_uint(), c_uint(), c_uint()
         self._pointers = tuple(map(ctypes.pointer, self._answer))
         self.root = Node(unit.cursor, self)
+        self.real_path: Callable[[str], str] = cache(os.path.realpath)
 
     @cached_property
     def _macro_words(self) -> dict[str, list[Node]]:
@@ -205,7 +208,7 @@ class Tree:
         file, line, column, offset = self._answer
         if file.value not in self._files:
             name = _text(_file_name(file))
-            self._files[file.value] = (os.path.realpath(name), display_path(name))
+            self._files[file.value] = (self.real_path(name), display_path(name))
         return self._files[file.value], line.value, column.value, offset.value
 
 
@@ -291,6 +294,10 @@ class Node:
         return parent is not None and parent.kind == cindex.CursorKind.FUNCTION_DECL
 
     @property
+    def is_static_local(self) -> bool:
+        return self.kind == Kind.VARIABLE and self.cursor.storage_class.name == "STATIC" and self.is_local
+
+    @property
     def span(self) -> tuple[str, int, int]:
         """The file and the offsets of the text that it was expanded from."""
         extent = _extent(self.cursor)
@@ -340,6 +347,12 @@ class Node:
         """The one that `register long x0 asm("x0")` names."""
         label = next((a.spelling for a in self.attributes if a.kind == Kind.ASSEMBLY_LABEL), "")
         return label.lstrip("%") if label and self.cursor.storage_class.name == "REGISTER" else ""
+
+    @property
+    def packing(self) -> int | None:
+        """What `#pragma pack` said where this struct was defined."""
+        implicit = (private.packing(a.cursor.data[1]) for a in self.attributes if not a.location.line)
+        return next((bits // 8 for bits in implicit if bits in (8, 16, 32, 64, 128)), None)
 
     @property
     def operator(self) -> str:
@@ -440,7 +453,9 @@ class Node:
         return _text(_asm_template(self.cursor)), operands("Output"), operands("Input"), clobbers
 
 
-_SAMPLE = """void f(int n) {
+_SAMPLE = """#pragma pack(2)
+struct s { int n; };
+void f(int n) {
     _Generic(n, long: 1, int: 2, default: 3); __builtin_choose_expr(1, 4, 5); __builtin_choose_expr(0, 6, 7);
     for (; n;);
 }"""
@@ -449,10 +464,12 @@ _SAMPLE = """void f(int n) {
 @cache
 def check_layout() -> None:
     """Refuse a libclang whose nodes are not laid out as `private.py` takes them to be."""
-    tree = Tree(cindex.Index.create().parse("sample.c", ["-isystem", "."], [("sample.c", _SAMPLE)]))
-    *choices, loop = tree.root.children[-1].children[-1].children
+    unit = cindex.Index.create().parse("sample.c", ["-isystem", "."], [("sample.c", _SAMPLE)], IMPLICIT_ATTRIBUTES)
+    *_, record, function = Tree(unit).root.children
+    *choices, loop = function.children[-1].children
     if (
-        choices[0].type_key != choices[0].cursor.type.data[0]
+        record.packing != 2
+        or choices[0].type_key != choices[0].cursor.type.data[0]
         or [arm and arm.evaluate() for arm in (choice.stands_for for choice in choices)] != [2, 4, 7]
         or list(map(bool, loop.for_clauses() or ())) != [False, True, False, True]
     ):

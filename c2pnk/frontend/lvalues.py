@@ -16,7 +16,7 @@ from c2pnk.frontend import (
 )
 from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
-from c2pnk.frontend.operands import pair
+from c2pnk.frontend.operands import as_word, pair
 from c2pnk.frontend.places import Memory, Place
 from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build
@@ -37,7 +37,6 @@ from c2pnk.ir.types import (
 
 
 def place(cx: Context, node: Node) -> Place:
-
     if (inner := node.stands_for) is not None:
         return place(cx, inner)
     qualified = cx.types.of(node)
@@ -48,7 +47,7 @@ def place(cx: Context, node: Node) -> Place:
                 return found
             result = replace(places.whole(found, node.location), type=qualified.type)
         case Kind.STRING:
-            return places.whole(cx.symbols.string(node, qualified.type), node.location)
+            return places.whole(cx.symbols.string(node, qualified.type, cx.function), node.location)
         case Kind.COMPOUND_LITERAL:
             result = initialisers.compound_literal(cx, node)
         case Kind.MEMBER:
@@ -91,7 +90,7 @@ def _element(cx: Context, node: Node) -> Memory:
         return _pointee(cx, node, arithmetic.step("+", left, right, element), first)
     # An array in a packed struct is less aligned than a pointer to its element would be.
     array, element = cx.memory(first.bare), arithmetic.element_of(node, cx.type_of(first))
-    later, index = cx.apart(lambda: cx.value(second))
+    later, index = cx.apart(lambda: as_word(cx, second))
     base = cx.before(array.address, later)
     cx.emit(*later)
     fixed = build.value_of(index)

@@ -7,18 +7,20 @@ from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.types import Types
 from c2pnk.ir.types import VOID, Array, Code, Pointer, Record, Type
 
+Meaning = tuple[Hashable, ...]
+
 # What these are depends on annotations, or on declarations that an earlier file may complete.
 _IGNORED = (Kind.ATTRIBUTED, Kind.UNEXPOSED, Kind.PARENTHESES)
 _OPEN = ((0,),)  # an incomplete struct
 
 
-def of(node: Node, types: Types, with_text: bool, renames: Mapping[Name, str]) -> tuple[Hashable, ...]:
-    """The layout of its type and, `with_text`, all that its body or initialiser says."""
-    root = (node.initialiser if node.kind == Kind.VARIABLE else node.body) if with_text else None
+def of(node: Node, types: Types, is_code: bool, renames: Mapping[Name, str]) -> Meaning:
+    """The layout of its type and, if it `is_code`, all that its body or initialiser says."""
+    root = (node.initialiser if node.kind == Kind.VARIABLE else node.body) if is_code else None
     return _layout(types.of(node).type), *(_part(part, types, renames) for part in (_parts(root) if root else ()))
 
 
-def agree(first: tuple[Hashable, ...], second: tuple[Hashable, ...]) -> bool:
+def agree(first: Meaning, second: Meaning) -> bool:
     """One file may complete a type that another leaves open."""
     is_open = len(first) == 1 and any(
         side[0] in _OPEN or (isinstance(side[0], tuple) and side[0][:1] == (None,)) for side in (first, second)
@@ -41,7 +43,7 @@ def _parts(node: Node) -> Iterator[Node]:
 def _part(node: Node, types: Types, renames: Mapping[Name, str]) -> Hashable:
     match node.kind:
         case Kind.NAME if node.referenced.kind != Kind.ENUMERATOR:
-            return renames.get((False, node.spelling), node.spelling)
+            return renames.get(Name(False, node.spelling), node.spelling)
         case Kind.STRING:  # __FILE__ depends on where the glue is built
             return "" if node.spelling.endswith(('.c"', '.h"')) else node.spelling
         case Kind.ASSEMBLY if parts := node.assembly():

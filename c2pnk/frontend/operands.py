@@ -6,13 +6,18 @@ from c2pnk.frontend.libclang import Node
 from c2pnk.frontend.places import Memory
 from c2pnk.ir import build
 from c2pnk.ir.nodes import Expr
-from c2pnk.ir.types import WORD_BYTES, is_aggregate
+from c2pnk.ir.types import LONG, WORD_BYTES, Int128, is_aggregate
+
+
+def as_word(cx: Context, node: Node) -> Expr:
+    """C does not convert a shift count or an index, so either may have 128 bits. Only the low word can matter."""
+    return cx.value(node, LONG if isinstance(cx.type_of(node), Int128) else None)
 
 
 def pair(cx: Context, first: Node, second: Node) -> tuple[Expr, Expr]:
     """Two operands, evaluated from left to right as clang does."""
-    left = cx.value(first)
-    later, right = cx.apart(lambda: cx.value(second))
+    left = as_word(cx, first)
+    later, right = cx.apart(lambda: as_word(cx, second))
     left = cx.before(left, later, cx.type_of(first))
     cx.emit(*later)
     return left, right

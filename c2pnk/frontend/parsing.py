@@ -11,13 +11,12 @@ from clang import cindex
 
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, error
 from c2pnk.frontend.flags import way_round
-from c2pnk.frontend.libclang import Tree, display_path
+from c2pnk.frontend.libclang import IMPLICIT_ATTRIBUTES, Tree, display_path
 from c2pnk.request import target
 from c2pnk.request.flags import for_clang
 
 # The second is an error only in clang versions newer than those that build these sources.
 _PARSE_FLAGS = ("-fparse-all-comments", "-Wno-incompatible-pointer-types", "-fbracket-depth=1024")
-_VISIT_IMPLICIT_ATTRIBUTES = 0x2000  # those that a pragma adds
 _LIBC_HEADER = re.compile(r"'(string|stdio|stdlib|assert|errno|ctype|unistd|inttypes|math|time|sys/\w+)\.h'")
 _LEVELS_SEARCHED, _DIRECTORIES_SEARCHED = 5, 5000  # for a missing header
 _NOT_C = {
@@ -48,7 +47,7 @@ def parse(
     """Parse a file, or `text` in its place. Gives the errors too."""
     kinds = cindex.TranslationUnit
     options = kinds.PARSE_DETAILED_PROCESSING_RECORD * macros | kinds.PARSE_SKIP_FUNCTION_BODIES * (not bodies)
-    unit = _read(path, arguments, text, options | _VISIT_IMPLICIT_ATTRIBUTES)
+    unit = _read(path, arguments, text, options | IMPLICIT_ATTRIBUTES)
     if unit is None:
         raise _bad_flag(path, arguments)
     tree = Tree(unit)

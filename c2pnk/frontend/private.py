@@ -1,4 +1,4 @@
-"""The four facts that libclang does not offer, read from clang's own nodes.
+"""The five facts that libclang does not offer, read from clang's own nodes.
 
 The offsets are those of the pinned release. `libclang.py` tries each on a small program before any file is read.
 """
@@ -7,6 +7,7 @@ from ctypes import c_uint, c_void_p
 
 _AFTER_STMT = 8  # every node starts with `Stmt`'s word of bit-fields
 _AFTER_EXPR = 16  # and an expression goes on with its type
+_AFTER_ATTR = 40  # every attribute starts with its names, its place and its kind
 _CHOOSE_IS_TRUE = 19  # the first bit after those of `Stmt` and `Expr`
 _GENERIC_BITS = 15  # of `GenericSelectionExpr::NumAssocs`, and then of `ResultIndex`
 
@@ -26,6 +27,11 @@ def generic_arms(node: int) -> tuple[int, int]:
     """How many arms `_Generic` has, and which it chose. libclang shows neither their types nor the choice."""
     chosen, count = divmod(c_uint.from_address(node + _AFTER_EXPR).value, 1 << _GENERIC_BITS)
     return count, chosen % (1 << _GENERIC_BITS)
+
+
+def packing(attribute: int) -> int:
+    """`MaxFieldAlignmentAttr::alignment`, in bits. libclang neither shows nor prints it."""
+    return c_uint.from_address(attribute + _AFTER_ATTR).value
 
 
 def chose_first(node: int) -> bool:

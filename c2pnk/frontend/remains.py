@@ -1,33 +1,31 @@
-"""The C that remains, as declarations that stand by themselves.
+"""The C that remains: the declarations of all the files, joined into one.
 
 Where a header that the sources include says the same, the glue includes it instead, so that a later change to it is
-noticed. The whole is parsed again, and each function and object in it must mean what it did in its own file. If it
-does not, the glue does without those headers.
+noticed. If reading the result back shows that a header has changed some meaning, the glue does without those headers.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from c2pnk.base.diagnostics import Diagnostic, InputError
-from c2pnk.frontend import c_text, declarations, meaning, surroundings
+from c2pnk.base.diagnostics import Diagnostic, InputError, error
+from c2pnk.frontend import c_text, declarations, read_back, surroundings
 from c2pnk.frontend.c_text import Name
 from c2pnk.frontend.declarations import Declarations, Needs, Piece
-from c2pnk.frontend.libclang import Kind, Node
-from c2pnk.frontend.parsing import parse
+from c2pnk.frontend.libclang import Kind
+from c2pnk.frontend.read_back import Expected
 from c2pnk.frontend.surroundings import Surroundings
-from c2pnk.frontend.symbols import is_definition
-from c2pnk.frontend.types import Types
 from c2pnk.ir.component import Component
-from c2pnk.ir.symbols import Function, Symbol
+from c2pnk.ir.symbols import Function, Object, Symbol
 from c2pnk.ir.types import Record
 
+Renames = dict[Name, str]
 _COPY = "_in_c"
 
 
 @dataclass
 class Remains:
     surroundings: Surroundings
-    without_local_headers: list[str] = field(default_factory=list)
+    without_local_headers: list[str] = field(default_factory=list)  # what those would supply, if they are not found
     texts: dict[str, list[str]] = field(default_factory=dict)  # by the source that they were read in
     names: dict[Symbol | Record, str] = field(default_factory=dict)  # of all that is declared
     copies: dict[Function, str] = field(default_factory=dict)  # of the functions that have a stub too
@@ -36,169 +34,115 @@ class Remains:
 
 def write(component: Component, needs: Needs, finish: Callable[[Remains], str]) -> str:
     """`finish` makes the glue's text round what remains."""
-    wanted = [*needs.defined, *needs.stubs, *needs.declared]
-    everything: list[Symbol] = [*component.functions, *(item for item in component.objects if item.kind == "global")]
-    units = {}
-    for index, file in enumerate(component.sources):
-        roots = [declarations.name_of(w) for w in wanted if w.unit == index and getattr(w, "kind", "") != "static"]
-        if roots or file.has_assembly:
-            units[index] = Declarations(file, [symbol for symbol in everything if symbol.unit == index], needs)
-            units[index].gather(roots)
-    faults: list[Diagnostic] = []
+    units = declarations.gather(component, needs)
+    fault: Diagnostic | None = None
     for around in surroundings.candidates(component):
         joined = _Joined(component, units, around)
         text = finish(joined.remains)
-        if not (faults := list(joined.faults(text))):
+        searches = around.searches(component, has_fallback=bool(joined.remains.without_local_headers))
+        faults = (fault for flags in searches for fault in read_back.faults(text, flags, joined.expected))
+        if (fault := next(faults, None)) is None:
             return text
-    raise InputError(faults[:1])
+    assert fault is not None
+    raise InputError([fault])
 
 
 class _Joined:
-    def __init__(self, component: Component, units: dict[int, Declarations], around: Surroundings) -> None:
+    """Files are added in order. A private name that an earlier file or a header has taken gets a suffix."""
+
+    def __init__(self, component: Component, units: list[Declarations], around: Surroundings) -> None:
         self.component, self.around, self.remains = component, around, Remains(around)
-        self.taken: dict[Name, str | None] = {}  # with the text, if another file may share it
-        self.written: set[str] = set()
-        self.expected: list[tuple[str, Node, bool, dict[Name, str]]] = []
-        self.public = {
-            name
-            for unit in units.values()
-            for name in unit.pieces
-            for node in unit.nodes.get(name, ())
-            if node.is_public
-        }
-        for index, unit in units.items():
-            self._add(index, unit)
+        self.expected: list[Expected] = []
+        self._taken: dict[Name, str | None] = {}  # with the text of a type, which another file may share
+        self._written: set[str] = set()
+        self._public = {name for unit in units for name in unit.pieces if unit.is_public(name)}
+        for unit in units:
+            renames = self._renames(unit)
+            title = unit.name + f" (file {unit.index + 1})" * (unit.name in self.remains.texts)
+            for piece in unit.in_source_order():
+                self._write(unit, piece, renames, title)
+            self._take(unit, renames)
+            self._name_symbols(unit, renames)
+            self._name_records(unit, renames)
 
-    def _add(self, index: int, unit: Declarations) -> None:
-        self.title = unit.name + f" (file {index + 1})" * (unit.name in self.remains.texts)
-        renames: dict[Name, str] = {}
-        while clashes := [
-            name for name in unit.pieces if name not in renames and self._clashes(index, unit, name, renames)
-        ]:
-            clashes += [constant for constant, name in unit.enumerations.items() if name in clashes]
-            renames |= {name: f"{name[1]}_in_file_{index + 1}" for name in clashes}
-        for piece in unit.in_source_order():
-            own = {**renames, **{(False, node.spelling): name for node, name in piece.statics}}
-            name = renames.get(piece.name, piece.name[1]) + _COPY * (piece.form == "copy")
-            if piece.form != "type":
-                self.expected.append((name, piece.node, piece.form != "declaration", own))
-                self.expected += [(moved, node, True, own) for node, moved in piece.statics]
-            self._write(piece, name, unit, renames)
-        for kept in unit.pieces.keys() - renames.keys():
-            text = self._shareable(unit, kept, renames)
-            if kept not in self.taken or "{" in (text or ""):  # a struct's definition outranks a mention of it
-                self.taken[kept] = text
-        self.taken |= {constant: None for constant, name in unit.enumerations.items() if name in unit.pieces}
-        self._name(index, unit, renames)
+    def _renames(self, unit: Declarations) -> Renames:
+        """To rename one thing changes the text of what uses it, which may then clash too."""
+        renames: Renames = {}
+        while clashes := [name for name in unit.pieces if name not in renames and self._clashes(unit, name, renames)]:
+            clashes += unit.constants_of(clashes)
+            renames |= {name: f"{name.spelling}_in_file_{unit.index + 1}" for name in clashes}
+        return renames
 
-    def _write(self, piece: Piece, name: str, unit: Declarations, renames: dict[Name, str]) -> None:
-        members = (
-            {(False, node.spelling) for node in piece.node.descendants() if node.kind == Kind.FIELD}
-            if renames
-            else set()
-        )
-        text = c_text.renamed(piece.text, {old: new for old, new in renames.items() if old not in members})
-        symbol = unit.symbols.get(piece.name)
-        if piece.form == "copy" or (isinstance(symbol, Function) and symbol.is_inline_only and piece.form != "type"):
-            start = _after_statics(text, len(piece.statics))
-            text[text.index(name.removesuffix(_COPY) if piece.form == "copy" else name, start)] = name
-            text = [*text[:start], *c_text.with_storage(text[start:], "static")]
-        shown, file = "".join(text), piece.node.file
-        is_supplied = file in self.around.supplied and piece.name not in renames
-        if (is_supplied and file not in self.around.local) or shown in self.written:
-            return
-        self.written.add(shown)
-        (self.remains.without_local_headers if is_supplied else self.remains.texts.setdefault(self.title, [])).append(
-            shown
-        )
-
-    def _clashes(self, index: int, unit: Declarations, name: Name, renames: dict[Name, str]) -> bool:
+    def _clashes(self, unit: Declarations, name: Name, renames: Renames) -> bool:
         pieces, symbol = unit.pieces[name], unit.symbols.get(name)
-        if isinstance(symbol, Function) and symbol.is_inline_only:
+        if isinstance(symbol, Function) and symbol.is_inline_only:  # its own name is the external definition's
             return True
-        if not pieces or (pieces[0].node.is_public and pieces[0].form != "type"):
+        if not pieces or (pieces[0].form != "type" and pieces[0].node.is_public):
             return False
         if any(piece.node.file in self.around.supplied for piece in pieces):
-            # What a header defines serves, unless it has state, or has become a stub, or needs something that has.
-            has_state = any(
-                piece.node.kind == Kind.VARIABLE or piece.statics or (index and _has_statics(piece)) for piece in pieces
-            )
+            # What a header defines serves, unless it has state, or has become a stub, or needs something renamed.
+            has_state = any(piece.has_state for piece in pieces)
             return has_state or symbol in unit.needs.stubs or not unit.uses[name].isdisjoint(renames)
-        constants = (constant for constant, owner in unit.enumerations.items() if owner == name)
-        if name in self.taken:
-            own, other = self._shareable(unit, name, renames), self.taken[name]
-            return own is None or other is None or (own != other and (not name[0] or ("{" in own and "{" in other)))
-        return (pieces[0].form != "type" and name in self.public) or any(
-            constant in self.taken for constant in constants
-        )
+        if name in self._taken:
+            return not _is_one_type(name, unit.type_text(name, renames), self._taken[name])
+        hides_public = pieces[0].form != "type" and name in self._public
+        return hides_public or any(constant in self._taken for constant in unit.constants_of([name]))
 
-    def _shareable(self, unit: Declarations, name: Name, renames: dict[Name, str]) -> str | None:
-        pieces = unit.pieces[name]
-        is_type = pieces and all(piece.form == "type" for piece in pieces)
-        return max(("".join(c_text.renamed(piece.text, renames)) for piece in pieces), key=len) if is_type else None
+    def _take(self, unit: Declarations, renames: Renames) -> None:
+        for name in unit.pieces.keys() - renames.keys():
+            text = unit.type_text(name, renames)
+            if name not in self._taken or "{" in (text or ""):  # a struct's definition outranks a mention of it
+                self._taken[name] = text
+        self._taken |= dict.fromkeys(unit.constants_of(unit.pieces))
 
-    def _name(self, index: int, unit: Declarations, renames: dict[Name, str]) -> None:
+    def _write(self, unit: Declarations, piece: Piece, renames: Renames, title: str) -> None:
+        name = renames.get(piece.name, piece.name.spelling)
+        final = name + _COPY * (piece.form == "copy")
+        inside = renames | {c_text.name_of(node): moved for node, moved in piece.statics}
+        self.expected.append(Expected(Name(piece.name.is_tag, final), piece.node, piece.is_code, inside))
+        self.expected += [Expected(Name(False, moved), node, True, inside) for node, moved in piece.statics]
+
+        members = {c_text.name_of(n) for n in piece.node.descendants() if n.kind == Kind.FIELD} if renames else set()
+        usable = {old: new for old, new in renames.items() if old not in members}
+        tokens, symbol = c_text.renamed(piece.text, usable), unit.symbols.get(piece.name)
+        if piece.form == "copy" or (isinstance(symbol, Function) and symbol.is_inline_only):
+            tokens[tokens.index(name)] = final
+            tokens = c_text.with_storage(tokens, "static")
+        text = "".join((*c_text.renamed(piece.before, usable), *tokens))
+
+        is_supplied = piece.node.file in self.around.supplied and piece.name not in renames
+        if text in self._written or (is_supplied and piece.node.file not in self.around.local):
+            return
+        self._written.add(text)
+        if is_supplied:
+            self.remains.without_local_headers.append(text)
+        else:
+            self.remains.texts.setdefault(title, []).append(text)
+
+    def _name_symbols(self, unit: Declarations, renames: Renames) -> None:
         for name in unit.pieces.keys() & unit.symbols.keys():
             symbol = unit.symbols[name]
             self.remains.names[symbol] = renames.get(name, symbol.name)
             if symbol.keeps_name and name in renames:
-                text = (
-                    f"'{symbol.name}' must keep its name, as {symbol.keeps_name}, but another file uses that name too"
-                )
-                raise InputError([Diagnostic("error", "glue", text, symbol.location, "rename one of them")])
-            if isinstance(symbol, Function):
-                moved = (new for piece in unit.pieces[name] for _, new in piece.statics)
-                self.remains.names |= zip(symbol.statics, moved, strict=False)
-            if isinstance(symbol, Function) and symbol in unit.needs.stubs:
-                head = declarations.head(unit.nodes[name][-1], symbol.parameter_names)
-                storage = "static " * (not symbol.public or symbol.is_inline_only)
-                self.remains.heads[symbol] = storage + "".join(c_text.renamed(head, renames))
+                text = f"'{symbol.name}' must keep its name, as {symbol.keeps_name}, but another file uses it too"
+                raise error("glue", text, symbol.location, "rename one of them")
+            if isinstance(symbol, Object):
+                continue
+            moved = (new for piece in unit.pieces[name] for _, new in piece.statics)
+            self.remains.names |= zip(symbol.statics, moved, strict=False)
+            if symbol in unit.needs.stubs:
+                self.remains.heads[symbol] = "".join(c_text.renamed(unit.stub(symbol, symbol.parameter_names), renames))
                 if symbol in unit.needs.defined:
                     self.remains.copies[symbol] = self.remains.names[symbol] + _COPY
+
+    def _name_records(self, unit: Declarations, renames: Renames) -> None:
         for record in (*self.component.records, *unit.needs.declared):
-            if isinstance(record, Record) and record.unit == index and unit.defines(declarations.name_of(record)):
+            if isinstance(record, Record) and record.unit == unit.index and unit.defines(declarations.name_of(record)):
                 self.remains.names[record] = "".join(c_text.renamed(c_text.tokens(record.spelling), renames))
 
-    def faults(self, text: str) -> Iterator[Diagnostic]:
-        beside = ["-iquote", str(self.component.sources[0].path.parent)]
-        for flags in ([beside] if self.around.local else []) + [[]] * (
-            not self.around.local or bool(self.remains.without_local_headers)
-        ):
-            yield from self._faults(text, (*self.component.flags, *self.component.dialect, *flags))
 
-    def _faults(self, text: str, flags: tuple[str, ...]) -> Iterator[Diagnostic]:
-        remedy = "keep the function that it comes from in C with --keep-in-c, or the global with PNK_SHARED"
-        tree, found = parse(surroundings.ELSEWHERE, flags, text, macros=False)
-        for fault in found:
-            own = fault.location and fault.location.file.endswith(surroundings.ELSEWHERE.name)
-            where = (
-                f"in `{text.splitlines()[fault.location.line - 1].strip()}`"
-                if own and fault.location
-                else f"at {fault.location}"
-            )
-            yield Diagnostic(
-                "error", "glue", f"the C that remains does not compile: {fault.text}, {where}", remedy=remedy
-            )
-        wanted = {name for name, *_ in self.expected}
-        declared = [n for n in tree.root.children if n.kind in (Kind.FUNCTION, Kind.VARIABLE) and n.spelling in wanted]
-        # Of several declarations of a name, the definition wins.
-        nodes = {
-            node.spelling: node for node in sorted(declared, key=lambda n: (is_definition(n), bool(n.initialiser)))
-        }
-        types: dict[object, Types] = {}
-        for name, node, with_text, renames in self.expected if not found else ():
-            if node.kind == Kind.VARIABLE and not node.initialiser and name in nodes and nodes[name].initialiser:
-                with_text = False  # a tentative definition
-            sides = [(node, renames), (nodes.get(name, node), {})]
-            before, after = (meaning.of(n, types.setdefault(n.tree, Types(n.tree)), with_text, r) for n, r in sides)
-            if not meaning.agree(before, after):
-                text = f"'{node.spelling}' would change its meaning in the glue"
-                yield Diagnostic("error", "glue", text, node.location, "give the files the same flags and declarations")
-
-
-def _after_statics(text: list[str], count: int) -> int:
-    return [0, *(index + 2 for index, token in enumerate(text) if token == ";")][count]
-
-
-def _has_statics(piece: Piece) -> bool:
-    return piece.form == "definition" and piece.text.count("static") > 1
+def _is_one_type(name: Name, own: str | None, other: str | None) -> bool:
+    """Two files' types are one if they read alike, or if one file only mentions the tag."""
+    if own is None or other is None:
+        return False
+    return own == other or (name.is_tag and not ("{" in own and "{" in other))

@@ -66,7 +66,6 @@ class Symbols:
         self.definitions: dict[Function, Definition] = {}
         self.diagnostics: list[Diagnostic] = []
         self.unreachable: dict[Symbol, str] = {}  # those that Pancake cannot use, and what they are
-
         self.has_text: dict[Symbol, bool] = {}
         self.sources: dict[Symbol, tuple[Unit, Node]] = {}
         self._known: dict[tuple[int, str], Symbol] = {}
@@ -105,7 +104,7 @@ class Symbols:
             self.types[unit] = Types(unit.tree, unit.index)
         return self.function(self._support[file], self._support[file].named[name][0])
 
-    def string(self, node: Node, type_: Type) -> Object:
+    def string(self, node: Node, type_: Type, user: Function | None) -> Object:
         assert isinstance(type_, Array)
         data = literals.string_bytes(node, type_)
         if (data, type_) not in self._strings:
@@ -113,6 +112,9 @@ class Symbols:
             item = Object("_".join(["text", *words])[:36], type_, len(data), kind="string", constant=True)
             item.location, item.comment, item.initial = node.location, node.spelling, literals.words_of(data)
             self._strings[data, type_] = item
+        if user:
+            user.strings.append(self._strings[data, type_])
+            user.can_share_statics &= type_.element.size == 1
         return self._strings[data, type_]
 
     def symbol(self, unit: Unit, node: Node, reach: bool = True, external: bool = False) -> Symbol:
@@ -199,7 +201,6 @@ class Symbols:
         if defined:
             function.comment = comment_text(node.comment)
             function.parameter_names = tuple(a.spelling or f"unused{n + 1}" for n, a in enumerate(arguments))
-
             function.must_be_in_c = next((why for name, why in _FUNCTIONS_IN_C.items() if name in attributes), "")
             if has_own_convention(node.clang_type):
                 function.must_be_in_c = "it has a calling convention of its own"

@@ -102,7 +102,7 @@ class Unit:
         unit = self.tree.unit
         included = {found.include.name: found.include for found in unit.get_includes()}
         starts = {name: cindex.SourceLocation.from_position(unit, file, 1, 1) for name, file in included.items()}
-        return {Path(name).resolve() for name, start in starts.items() if start.is_in_system_header}
+        return {Path(self.tree.real_path(name)) for name, start in starts.items() if start.is_in_system_header}
 
     def is_in_declaration(self, directive: Node) -> bool:
         file, offset = directive.written_at

@@ -16,6 +16,10 @@ class Header:
     spelling: str  # with its brackets or quotes; in quotes, it is only found from the source's directory
     files: frozenset[str]  # itself, and all that it includes
 
+    @property
+    def is_local(self) -> bool:
+        return self.spelling.startswith('"')
+
 
 @frozen
 class File:

@@ -73,7 +73,8 @@ class Function:
     is_platform: bool = False  # a header of Microkit's or seL4's defines it, so it is foreign and yet has a text
     is_inline_only: bool = False  # its external definition is another file's business
     statics: list[Object] = field(default_factory=list, repr=False)
-    can_share_statics: bool = True  # with a copy in C
+    strings: list[Object] = field(default_factory=list, repr=False)
+    can_share_statics: bool = True  # and its strings, with a copy in C
     takes_va_list: bool = False
     keeps_name: str = ""  # as for an object
     must_be_in_c: str = ""  # the reason, if its declaration alone settles that

@@ -68,10 +68,11 @@ def run_translation(
 
 
 def build_translation(
-    translation: Translation, backend: Backend, directory: Path, link_flags: Sequence[str] = ()
-) -> Executable:
+    translation: Translation, backend: Backend, directory: Path, link_flags: Sequence[str] = (),
+    others: Sequence[Path] = (),
+) -> Executable:  # fmt: skip
     compiler = choose_compiler(translation.glue_flags)
-    objects = build_parts(translation, _checked(backend), compiler, directory)
+    objects = [*build_parts(translation, _checked(backend), compiler, directory), *others]
     return _link(compiler, objects, [*translation.glue_flags, *link_flags], directory)
 
 

@@ -200,6 +200,75 @@ def test_what_assembly_needs_is_there(tmp_path, level):
     assert run(request(tmp_path, text, level=level, strict=True))[1] == 54
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the assembly is x86-64's")
+def test_an_output_of_assembly_goes_where_its_address_was_before(tmp_path):
+    text = """static int t[2];
+        int main(void) { int i = 0; __asm__("movl $1, %0; movl $7, %1" : "=&r"(i), "=r"(t[i])); return t[0] + i; }"""
+    assert run(request(tmp_path, text))[1] == 8
+
+
+KEPT = {
+    "a character constant of several bytes": "volatile int tag = 'RIFF'; int main(void) { return tag == 0x52494646; }",
+    "a library function that the source declares": """unsigned long strlen(const char *);
+        int main(void) { unsigned long (*volatile length)(const char *) = strlen; return length("a"); }""",
+    "a literal has one address in a function and in its copy": """static const char *name(void) { return "same"; }
+        PNK_FFI static int kept(const char *p) { return p == name(); }
+        int main(void) { return kept(name()); }""",
+    "a static local with a member's name": """struct s { int a, n; };
+        static int next(void) { static int n; return __builtin_offsetof(struct s, n) + n++; }
+        PNK_FFI static int kept(void) { return next(); }
+        int main(void) { next(); return kept() == 5; }""",
+    "a static local that is never reached": """static int next(void) {
+            static int n; return 0 ? ({ static int never; never++; }) : n++; }
+        PNK_FFI static int kept(void) { return next(); }
+        int main(void) { next(); return kept(); }""",
+    "an anonymous member": """volatile struct s { char a; union { int b; }; } s = {.b = 1};
+        int main(void) { return s.b; }""",
+    "a packed struct that is aligned too": """#pragma pack(1)
+        volatile struct __attribute__((aligned(16))) s { char a; long b; } s = {2, 1};
+        int main(void) { return s.b; }""",
+}
+
+
+@pytest.mark.parametrize("name", KEPT)
+def test_what_the_glue_prints_is_what_was_written(tmp_path, name):
+    assert run(request(tmp_path, f"#include <c2pnk.h>\n{KEPT[name]}"))[1:] == (1, "")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return __builtin_offsetof(struct ring, tail) / sizeof(int);",
+        "return (int *)((struct ring *)0 + 1) - (int *)0 - 1;",
+        "static int size = SLOTS; return size;",
+    ],
+)
+def test_a_header_that_the_source_configures_is_not_included_without_that(tmp_path, body):
+    default = "#ifndef SLOTS\n#define SLOTS 4\n#endif\n"
+    (tmp_path / "ring.h").write_text(f"{default}{RING}static inline int slots(void) {{ {body} }}\n")
+    text = including_ring(8, "int main(void) { return slots(); }")
+    assert run(request(tmp_path, text, flags=[f"-I{tmp_path}"], keep_in_c=("slots",)))[1] == 8
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize(
+    ("head", "body", "arguments"),
+    [
+        ("int get(struct pair p)", "return kept[1] *= p.a + p.b;", "(struct pair){1, 0}"),
+        ("void get(int a, int b, int c, int d, int e, int f, int g, int h)", "", "1, 1, 1, 1, 1, 1, 1, 1"),
+    ],
+    ids=["volatile", "unused"],
+)
+def test_arguments_that_go_through_the_mailbox_arrive_and_harm_nothing(tmp_path, head, body, arguments, level):
+    pair = "struct pair { long a; volatile long b; };"
+    text = f"""{pair} static long kept[2] = {{5, 7}}; void show(long); void tell(int n) {{ show(kept[n]); }}
+        {head} {{ {body} }}"""
+    other = f"""{pair} {head}; void tell(int); static long shown; void show(long n) {{ shown = n; }}
+        int main(void) {{ get({arguments}); tell(1); return shown; }}"""
+    assert link(tmp_path, text, other, level=level).returncode == 0
+    assert subprocess.run([tmp_path / "a.out"], check=False).returncode == 7
+
+
 def test_a_parameter_needs_no_name(tmp_path):
     assert run(request(tmp_path, "int main(int, char **) { return 3; }", flags=["-std=gnu2x"]))[1] == 3
 

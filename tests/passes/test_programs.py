@@ -61,9 +61,17 @@ def test_files_with_clashing_static_names(tmp_path, level):
 
 
 @pytest.mark.parametrize(
-    ("generator", "level", "first", "last"), [("flow", 1, 1, 6), ("flow", 2, 7, 18), ("counters", 2, 1, 20)]
+    ("generator", "level", "first", "last", "compiler"),
+    [
+        ("flow", 1, 1, 6, "cc"),
+        ("flow", 2, 7, 18, "cc"),
+        ("counters", 2, 1, 20, "cc"),
+        pytest.param("pairs", 2, 1, 4, "gcc", marks=needs_program("gcc")),
+        pytest.param("pairs", 1, 22, 25, "clang", marks=needs_program("clang")),
+    ],
 )
-def test_random_programs(tmp_path, generator, level, first, last):
+def test_random_programs(tmp_path, monkeypatch, generator, level, first, last, compiler):
+    monkeypatch.setenv("CC", compiler)
     arguments = [generator, first, last, f"-O{level}", "-j1", "--backend", "stand-in", "-o", tmp_path]
     command = [sys.executable, "-m", "fuzz.random_run", *map(str, arguments)]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)

@@ -40,7 +40,7 @@ _WORD = Access(WORD_BYTES)
 _INVALID = foreign.stop("invalid_call", "a call through an invalid function pointer")
 
 # For each call through a pointer, the translated functions that it may reach, and None if it may reach C.
-Callees = Mapping[Location, Sequence[Function | None]]
+Callees = Mapping[Invoke, Sequence[Function | None]]
 
 
 class CannotCross(Exception):
@@ -61,7 +61,7 @@ def lower(body: Body, translated: Container[Function], callees: Callees) -> Body
             return (call,)
         if isinstance(call.callee, Function):
             return direct(call, call.callee) if call.callee in translated else into_c(call, call.callee)
-        pointer, found = Var("callee"), callees.get(call.location, ())
+        pointer, found = Var("callee"), callees.get(call, ())
         chain = into_c(call, pointer) if None in found else (Foreign((), _INVALID, (), call.location),)
         for callee in filter(None, reversed(found)):
             chain = (If(build.binary("==", pointer, CodeAddress(callee)), direct(call, callee), chain, call.location),)
