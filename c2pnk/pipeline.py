@@ -50,6 +50,7 @@ from c2pnk.passes.lower import (
     shifts,
     targets,
 )  # fmt: skip
+from c2pnk.passes.readable import chains, macros, offsets, variables
 from c2pnk.passes.simplify import (
     cells,
     dead_code,
@@ -60,6 +61,7 @@ from c2pnk.passes.simplify import (
     jump_threading,
     naming,
     settled,
+    stops,
     substitute,
     unroll,
     updates,
@@ -108,8 +110,8 @@ _MEMORY = (
     whole("frames", lambda w: w.move(*frames.allocate(w.program, w.homes, w.request.stack_size or RECURSION_BYTES))),
     each("memory", lambda d, w: memory.lower(d.body, w.homes, w.fast, w.component.strict_alignment),
          (verify.SHARED_LOAD,)),
-    each("exits", lambda d, w: exits.lower(d.body)),
 )
+_EXITS = each("exits", lambda d, w: exits.lower(d.body))
 _LAYOUT = (
     whole("layout", lambda w: w.place(heap.lay_out(w.program, w.homes))),
     whole("layout-lint", lambda w: w.report([*layout_lint.check(w.component), *layout_lint.check_size(w.heap)])),
@@ -128,11 +130,19 @@ READABLE = (  # -O1 removes only what the translator itself added
     each("dead-code", lambda d, w: dead_code.remove(d.body, keep_named=True)),
     _SUBSTITUTE,
     whole("named-globals", lambda w: named_globals.promote(w.program, w.homes)),
-    _MASKS, _TIDY, *_MEMORY, *_LAYOUT, _DECLARE, *_LINK,
+    _MASKS, _TIDY,
+    each("field-offsets", lambda d, w: offsets.name(d.body)),
+    *_MEMORY,
+    whole("macros", lambda w: macros.make(w.program)),
+    each("chains", lambda d, w: chains.flatten(d.body)),
+    _EXITS, *_LAYOUT, _DECLARE,
+    whole("variables", lambda w: variables.name(w.program)),
+    *_LINK,
 )
 FAST = (  # -O2
     *_FRONT,
     whole("inline", lambda w: inline.run(w.program)),
+    each("stops", lambda d, w: stops.end_paths(d.body)),
     *_HOMES,
     whole("cells", lambda w: cells.split(w.program, w.homes)),
     whole("settled", lambda w: settled.mark(w.program, w.homes)),
@@ -153,7 +163,7 @@ FAST = (  # -O2
     each("merge-loops", lambda d, w: merge_loops.run(d.body)),
     _SUBSTITUTE, _MASKS,
     each("multiplication", lambda d, w: multiplication.to_shifts(d.body)),
-    _CONDITIONS, _TIDY, *_MEMORY,
+    _CONDITIONS, _TIDY, *_MEMORY, _EXITS,
     each("size-masks", lambda d, w: size_masks.keep(d)),
     each("narrow-fields", lambda d, w: narrow_fields.by_words(d.body, w.homes)),
     each("intervals", lambda d, w: conditions.Intervals().run(d.body)),

@@ -24,6 +24,7 @@ from c2pnk.compare.scenario.file import load_scenario
 from c2pnk.integrate import proving
 from c2pnk.integrate.corpus.components import bundled_components
 from c2pnk.pancake.check import check_text
+from c2pnk.pancake.macros import expand
 from c2pnk.pipeline import translate
 from c2pnk.request import Request
 from c2pnk.toolchain.backend import choose_backend
@@ -38,7 +39,7 @@ PANCAKE = {
                  (r"if !", "if ")],
     "constant": [(r"(?<![\w.])(?<!lds )(?<!\()(\d+)(?=[;,)]| [^a-z@(])", lambda m: str(int(m[1]) + 1))],
     "width": [(r"!(ld|st)16", r"!\g<1>8"), (r"!(ld|st)32", r"!\g<1>16"), (r"!(ld|st)w", r"!\g<1>32"),
-              (r"!(ld|st)16", r"!\g<1>32"), (r"\bU32\(", "65535 & (")],
+              (r"!(ld|st)16", r"!\g<1>32"), (r"& 4294967295", "& 65535")],
     "signedness": [(r" ([<>]=?)\+ ", r" \1 "), (r" >>> ", " >> ")],
     "dropped": [(r"^ *(!st|st|@|\w+\(|break|\w+ = ).*;$", "skip;")],
     "lost read": [(r"!ld\w+ .*;", "skip;")],
@@ -112,14 +113,16 @@ def mutant(seed: int):
             text, what = _edit(chance, subject.glue[name], GLUE)
             changed = subject._replace(glue={**subject.glue, name: text})
         else:
+            code = expand(subject.pancake)[0]  # -O1 has its accesses inside macros
             if kind == "layout":
                 moved = (r"^(#define \w+ )(\d+)", lambda m: f"{m[1]}{int(m[2]) + chance.choice([-8, 1, 8, 16])}")
                 text, what = _edit(chance, subject.pancake, [moved], code=r"#define \w+ \d+ +//")
             elif kind.startswith("swapped"):
-                text, what = _swap(chance, subject.pancake, "!st" if "stores" in kind else "(!st|@)")
+                text, what = _swap(chance, code, "!st" if "stores" in kind else "(!st|@)")
             else:
-                text, what = _edit(chance, subject.pancake, PANCAKE[kind])
-            changed = subject._replace(pancake=text)
+                text, what = _edit(chance, code, PANCAKE[kind])
+            heading = "" if kind == "layout" else subject.pancake.partition("\n")[0]
+            changed = subject._replace(pancake=heading + text)
         if what and not any(found.severity == "error" for found in check_text(changed.pancake, "mutant.pnk")):
             return kind, what, request, changed
 

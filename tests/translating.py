@@ -4,6 +4,7 @@ import re
 import subprocess
 
 from c2pnk.base.diagnostics import InputError
+from c2pnk.pancake.macros import expand
 from c2pnk.pipeline import examine, translate
 from c2pnk.request import Request, Source
 from c2pnk.toolchain.backend import choose_backend
@@ -48,4 +49,12 @@ def link(directory, text, other, linker=None, backend="stand-in", **settings):
 
 def function(translation, name):
     """One function's Pancake."""
-    return re.search(rf"^(export )?fun {name}\(.*?^}}", translation.pancake, re.MULTILINE | re.DOTALL)[0]
+    return re.search(rf"^(export )?fun (c2pnk_)?{name}\(.*?^}}", translation.pancake, re.MULTILINE | re.DOTALL)[0]
+
+
+def spelled_out(pancake):
+    """With each field's access and each foreign call in place of its macro. Constants and comments stay."""
+    hidden = re.sub(
+        r"^#(?!define (get|set|read|write|call)_)|//", lambda found: f"<{found[0].encode().hex()}>", pancake, flags=re.M
+    )
+    return re.sub(r"<(23|2f2f)>", lambda found: bytes.fromhex(found[1]).decode(), expand(hidden)[0])

@@ -45,6 +45,23 @@ class Liveness:
         live = self._steps[id(stmt)].after
         return {var for var, bit in self._bits.items() if live & bit}
 
+    def clashes(self) -> dict[Var, set[Var]]:
+        """For each variable, those that it cannot share a place with."""
+        live: dict[Var, int] = defaultdict(int)
+        for stmt in walk.statements(self._body):
+            for var in walk.results(stmt):
+                live[var] |= self._steps[id(stmt)].after
+        variables = list(self._bits)
+        found: dict[Var, set[Var]] = defaultdict(set)
+        for var, bits in live.items():
+            while bits:
+                other = variables[bits.bit_length() - 1]
+                bits ^= self._bits[other]
+                if other is not var:
+                    found[var].add(other)
+                    found[other].add(var)
+        return found
+
     def is_dead(self, stmt: Stmt) -> bool:
         return self._steps[id(stmt)].is_dead()
 

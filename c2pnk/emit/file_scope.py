@@ -1,14 +1,18 @@
 """The names at the top level of a Pancake file: constants, heap offsets, globals, functions and foreign calls."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 
 from c2pnk.base import rules
 from c2pnk.emit.names import Names
 from c2pnk.ir import walk
-from c2pnk.ir.foreign import Wrapper
-from c2pnk.ir.nodes import Const, Foreign
-from c2pnk.ir.symbols import BASE, Function, Program
+from c2pnk.ir.foreign import CallOut, Wrapper
+from c2pnk.ir.nodes import Address, Const, Foreign, Written
+from c2pnk.ir.symbols import BASE, Function, Program, Symbol
+from c2pnk.ir.types import Int
 from c2pnk.layout.heap import HeapMap
+from c2pnk.pancake import tree
 
 TRUTH_VALUES = {("false", 0), ("true", 1)}  # Pancake has these already
 
@@ -27,7 +31,7 @@ class FileScope:
         self.wrappers: dict[Wrapper, str] = {}
         for stmt in statements:
             if isinstance(stmt, Foreign) and stmt.wrapper not in self.wrappers:
-                self.wrappers[stmt.wrapper] = foreign.fresh(stmt.wrapper.name)
+                self.wrappers[stmt.wrapper] = foreign.first_free(_names_of_wrapper(stmt.wrapper))
 
         # No local may shadow a global, and a macro replaces its name everywhere. `a` and `x` are macros' parameters.
         self.visible = Names(fixed)
@@ -35,15 +39,61 @@ class FileScope:
             var: var.name if var.name in fixed and not item.location else self.visible.fresh(var.name, ("a", "x"))
             for var, item in program.globals
         }
-        avoided = {"a", "x"} | functions.taken | foreign.taken
-        named = (expr for expr in walk.expressions(program.statements()) if isinstance(expr, Const) and expr.name)
-        keys = dict.fromkeys((expr.name, expr.value) for expr in named if not expr.offset_of)
-        self.constants = {key: self.visible.fresh(key[0], avoided) for key in keys if key not in TRUTH_VALUES}
-        suffixes = {"object": "", "address": "_ADDRESS"}
+        for function in (function for function in program.functions if function.is_macro):
+            others = functions.taken - {self.functions[function]} | foreign.taken | {"a", "x"}
+            self.functions[function] = self.visible.first_free(
+                [self.functions[function], f"{function.name}_of"], others
+            )
+        self.avoided = avoided = {"a", "x"} | functions.taken | foreign.taken  # and each local, once it is named
+        expressions = walk.expressions(program.statements())
+        named = (expr for expr in expressions if isinstance(expr, Const) and expr.name and not expr.offset_of)
+        self.written = {(expr.name, expr.value): expr.written or Written() for expr in named}
+        self.constants = {
+            key: self.visible.first_free([key[0], f"{key[0]}_OFFSET" if written.member else key[0]], avoided)
+            for key, written in sorted(self.written.items(), key=lambda entry: bool(entry[1].member))
+            if key not in TRUTH_VALUES
+        }
+        owners = _owners(program)
         self.offsets = {
-            symbol: self.visible.fresh(symbol.name.upper() + suffixes[entry.kind], avoided)
+            symbol: self.visible.first_free(_names_for(symbol, entry.kind, owners.get(symbol)), avoided)
             for symbol, entry in heap.placed.items()
         }
-        is_tested = any(isinstance(expr, Const) and expr.offset_of is BASE for expr in walk.expressions(statements))
+        is_tested = any(isinstance(expr, Const) and expr.offset_of is BASE for expr in expressions)
         self.offsets |= {BASE: "HEAP_SIZE"} if is_tested else {}
         self.tags = {function: self.visible.fresh(f"{function.name.upper()}_TAG", avoided) for function in heap.tags}
+        self.shorthands: dict[Hashable, tuple[str, tree.Define]] = {}  # each with its group; added as they are used
+
+    def shorthand(self, key: Hashable, group: str, wanted: Sequence[str], define: Callable[[], tree.Define]) -> str:
+        """The name of a macro that only shortens the text."""
+        if key not in self.shorthands:
+            self.shorthands[key] = group, replace(define(), name=self.visible.first_free(wanted, self.avoided))
+        return self.shorthands[key][1].name
+
+
+def _names_of_wrapper(wrapper: Wrapper) -> list[str]:
+    """A variadic function has a wrapper for each list of types."""
+    types = wrapper.operation.types if isinstance(wrapper.operation, CallOut) else ()
+    extra = types[len(wrapper.callee.type.parameters) :] if wrapper.callee else ()
+    words = [f"{'ui'[t.signed]}{t.bits}" if isinstance(t, Int) else type(t).__name__.lower() for t in extra]
+    return [wrapper.name, "_".join([wrapper.name.rstrip("_"), *(words[:6] or ["alone"])])][: 1 + bool(wrapper.callee)]
+
+
+def _owners(program: Program) -> dict[Symbol, Function]:
+    """The function that each local in memory belongs to, if another object has the local's name."""
+    found = {
+        expr.object: function
+        for function, definition in program.functions.items()
+        for expr in walk.expressions(definition.body)
+        if type(expr) is Address
+    }
+    counts = Counter(item.name for item in found)
+    return {item: function for item, function in found.items() if item.kind == "local" and counts[item.name] > 1}
+
+
+def _names_for(symbol: Symbol, kind: str, owner: Function | None) -> list[str]:
+    suffix = "_ADDRESS" if kind == "address" else ""
+    if owner:
+        stems = [f"{owner.name}_{word}{symbol.name}" for word in ("", "other_", "third_", "fourth_")]
+    else:
+        stems = [symbol.name, f"{symbol.name}_object"]
+    return [stem.upper() + suffix for stem in stems]

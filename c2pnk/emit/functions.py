@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from c2pnk.base.diagnostics import Location
+from c2pnk.emit import shorthands
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.emit.names import Names
-from c2pnk.ir import build
+from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (
     Address,
+    Apply,
     Assign,
     Barrier,
     Binary,
@@ -32,7 +34,7 @@ from c2pnk.ir.nodes import (
     Wrap,
 )  # fmt: skip
 from c2pnk.ir.symbols import BASE, Definition, Function, Symbol
-from c2pnk.ir.types import BOOL, WORD_BYTES
+from c2pnk.ir.types import BOOL, WORD_BYTES, Int, as_int, is_scalar
 from c2pnk.pancake import tree
 from c2pnk.passes.lower.memory import is_aligned, is_plain_32, phase
 
@@ -41,13 +43,24 @@ Tree = tuple[tree.Stmt, ...]
 
 
 def function(symbol: Function, definition: Definition, scope: FileScope, fast: bool) -> tree.Function:
-    writer = _Writer(scope, fast and not symbol.is_routine)
+    writer = _Writer(scope, fast)
     parameters = tuple((writer.declare(parameter), 1) for parameter in definition.parameters)
     body = (*map(tree.Annotation, symbol.specs), *writer.block(definition.body, bare=True))
     ending = () if _returns(body) else (tree.Return(_ZERO),)
     scope.variables[symbol] = {} if symbol.is_support else writer.from_c
     name, where = scope.functions[symbol], symbol.location
     return tree.Function(name, parameters, body + ending, 1, symbol.is_inline, symbol.is_entry, location=where)
+
+
+def macro(symbol: Function, definition: Definition, scope: FileScope) -> tree.Define:
+    writer = _Writer(scope, False)
+    parameters = tuple(map(writer.declare, definition.parameters))
+    writer.in_brackets = set(definition.parameters)
+    *notes, end = definition.body
+    assert isinstance(end, Return) and end.value is not None
+    comment = " ".join(note.text for note in notes if isinstance(note, Note))
+    value = writer.value(end.value)
+    return tree.Define(scope.functions[symbol], value, comment, parameters)
 
 
 def _returns(body: Tree) -> bool:
@@ -61,21 +74,23 @@ def _returns(body: Tree) -> bool:
 class _Writer:
     def __init__(self, scope: FileScope, fast: bool) -> None:
         self.scope = scope
-        self.fast = fast  # cake folds a negative offset into an address, but not a subtraction
+        self.fast = fast
+        self.in_brackets: set[Var] = set()  # a macro's parameters
         self.names = Names()
         self.locals: dict[Var, str] = {}
         self.from_c: dict[str, str] = {}
 
     def declare(self, var: Var) -> str:
         self.locals[var] = self.names.fresh(var.name, self.scope.visible.taken)
-        self.from_c |= {self.locals[var]: var.name} if var.in_c else {}
+        self.scope.avoided.add(self.locals[var])
+        self.from_c |= {self.locals[var]: var.c_name} if var.c_name else {}
         return self.locals[var]
 
     def block(self, body: Body, bare: bool = False) -> Tree:
         outer = len(self.locals)
         done: list[tree.Stmt] = []
         for before, stmt in zip((None, *body), body, strict=False):
-            if isinstance(stmt, Return) and isinstance(before, Call) and _is_local(stmt.value, before.result):
+            if isinstance(stmt, Return) and isinstance(before, Call | Foreign) and _is_result(stmt.value, before):
                 last = done.pop()
                 assert isinstance(last, tree.Declare | tree.Assign)
                 done.append(tree.Return(last.value, location=last.location))
@@ -90,10 +105,7 @@ class _Writer:
             case Assign():
                 yield self.assign(stmt.var, self.value(stmt.value))
             case Read():
-                address = self.value(stmt.address)
-                if stmt.var not in self.locals:
-                    yield self.assign(stmt.var, _ZERO)
-                yield tree.SharedLoad(stmt.access.size * 8, self.locals[stmt.var], address)
+                yield from self.read(stmt)
             case Store():
                 yield self.store(stmt)
             case Call():
@@ -101,6 +113,8 @@ class _Writer:
                 yield call if stmt.result is None else self.assign(stmt.result, call)
             case Foreign():
                 yield from self.foreign(stmt)
+            case If() if stmt.otherwise and not walk.without_notes(stmt.then):
+                yield tree.If(self.test(stmt.condition), (), self.block(stmt.otherwise), self.use("unless"))
             case If():
                 otherwise = stmt.otherwise
                 yield tree.If(
@@ -118,7 +132,7 @@ class _Writer:
                 yield tree.Annotation(stmt.text) if stmt.is_spec else tree.Comment(stmt.text)
             case _:
                 assert isinstance(stmt, Barrier), stmt
-                yield tree.Comment("A compiler barrier needs no code: cake never moves a shared access.")
+                yield from () if self.fast else (tree.Call(self.use("compiler_barrier"), ()),)
 
     def assign(self, var: Var, value: tree.Expr | tree.Call) -> tree.Stmt:
         if var.is_global or var in self.locals:
@@ -135,14 +149,40 @@ class _Writer:
                 return tree.While(self.test(first.condition), self.block(first.then))
         return tree.While(tree.Name("true"), self.block(loop.body))
 
+    def field(self, node: Load | Read | Store) -> shorthands.Place | None:
+        """The struct's address, the offset and any index, if the access is of one whole field or element of one."""
+        found = None if self.fast else shorthands.find(node.address)
+        if found and is_scalar(found.type) and found.type.size == node.access.size:
+            return self.place(found)
+        return None
+
+    def place(self, found: shorthands.Part) -> shorthands.Place:
+        operands = (found.base, *(() if found.index is None else (found.index,)))
+        return shorthands.Place(tuple(map(self.argument, operands)), found)
+
+    def read(self, read: Read) -> Iterator[tree.Stmt]:
+        bits, field = read.access.size * 8, self.field(read)
+        address = _ZERO if field else self.value(read.address)
+        if read.var not in self.locals:
+            yield self.assign(read.var, _ZERO)
+        name = self.locals[read.var]
+        yield shorthands.read(self.scope, field, bits, name) if field else tree.SharedLoad(bits, name, address)
+
     def store(self, store: Store) -> tree.Stmt:
-        address, value, access = self.value(store.address), self.value(store.value), store.access
-        bits = access.size * 8
-        if self.scope.homes.space(access.targets) == "shared":
-            return tree.SharedStore(bits, address, value)
-        if bits in (8, 64) or is_plain_32(store):
-            return tree.Store(bits, address, value)
-        return tree.Call(self.use(f"STORE{bits}_{phase(access)}"), (address, value))
+        field, access = self.field(store), store.access
+        bits, is_shared = access.size * 8, self.scope.homes.space(access.targets) == "shared"
+        is_direct = is_shared or bits in (8, 64) or (not field and is_plain_32(store))
+        form = "" if is_direct else self.use(f"STORE{bits}_{phase(access)}")
+
+        def make(address: tree.Expr, value: tree.Expr) -> tree.Stmt:
+            kind = tree.SharedStore if is_shared else tree.Store
+            return tree.Call(form, (address, value)) if form else kind(bits, address, value)
+
+        if field:
+            return shorthands.write(
+                self.scope, field, "write" if is_shared else "set", form, make, self.value(store.value)
+            )
+        return make(self.value(store.address), self.value(store.value))
 
     def foreign(self, call: Foreign) -> Iterator[tree.Stmt]:
         def word(index: int, before: bool = True) -> tree.Expr:
@@ -152,14 +192,17 @@ class _Writer:
         def span(words: int) -> tuple[tree.Expr, tree.Expr]:
             return (word(0), tree.Number(words * WORD_BYTES)) if words else (_ZERO, _ZERO)
 
+        def make(values: tuple[tree.Expr, ...]) -> Tree:
+            stored = (tree.Tuple(values),) if self.fast and len(values) > 1 else values
+            spans = (*span(len(values)), *span(call.wrapper.results))
+            stores = (tree.Store(64, word(index), value) for index, value in enumerate(stored))
+            return (*stores, tree.ForeignCall(self.scope.wrappers[call.wrapper], spans))
+
         values = tuple(map(self.value, call.arguments))
-        if self.fast and len(values) > 1:
-            yield tree.Store(64, word(0), tree.Tuple(values))
+        if self.fast or not (values or call.wrapper.results):
+            yield from make(values)
         else:
-            yield from (tree.Store(64, word(index), value) for index, value in enumerate(values))
-        yield tree.ForeignCall(
-            self.scope.wrappers[call.wrapper], (*span(len(call.arguments)), *span(call.wrapper.results))
-        )
+            yield shorthands.call(self.scope, call.wrapper, make, values)
         yield from (
             self.assign(result, tree.Load(1, word(index, before=False))) for index, result in enumerate(call.results)
         )
@@ -175,7 +218,7 @@ class _Writer:
         if isinstance(expr, Binary) and expr.right == build.ZERO and not getattr(expr.right, "name", ""):
             if expr.operator == "!=":
                 return self.test(expr.left)
-            if expr.operator == "==" and isinstance(expr.left, Var) and expr.left.type == BOOL:
+            if expr.operator == "==" and _is_boolean(expr.left):
                 return tree.Not(self.value(expr.left))
         return self.value(expr)
 
@@ -185,19 +228,26 @@ class _Writer:
                 return tree.Name(self.scope.offsets[expr.offset_of])
             case Const():
                 name = self.scope.constants.get((expr.name, expr.value), expr.name)
-                return tree.Name(name) if name else tree.Number(expr.value)
+                comment = expr.written.text if expr.written and not self.fast else ""
+                return tree.Name(name) if name else tree.Number(expr.value, comment)
+            case Var() if expr in self.in_brackets:
+                return tree.Macro("", (tree.Name(self.locals[expr]),))
             case Var():
                 return tree.Name(self.scope.globals[expr] if expr.is_global else self.locals[expr])
             case Binary("&&" | "||"):
                 return tree.Binary(expr.operator, self.test(expr.left), self.test(expr.right))
-            case Binary("+", left, Const(number, "")) if -(1 << 63) < number < 0 and not self.fast:
+            case Binary("+", left, Const(number, "")) if -(1 << 63) < number < 0:
                 return tree.Binary("-", self.value(left), tree.Number(-number))
+            case Binary("+") if not self.fast and (found := shorthands.find(expr)) and found.is_indexed:
+                return shorthands.element(self.scope, self.place(found))
             case Binary():
                 return tree.Binary(expr.operator, self.value(expr.left), self.value(expr.right))
+            case Wrap(Load() as load):
+                return self.load(load, expr.type)
             case Wrap():
-                return tree.Macro(
-                    self.use(f"{'I' if expr.type.signed else 'U'}{expr.type.bits}"), (self.value(expr.operand),)
-                )
+                return self.wrap(self.argument(expr.operand), expr.type)
+            case Apply():
+                return tree.Macro(self.scope.functions[expr.function], tuple(map(self.argument, expr.arguments)))
             case Load():
                 return self.load(expr)
             case Address() if expr.object is BASE:
@@ -207,17 +257,39 @@ class _Writer:
         assert isinstance(expr, Address | CodeAddress), expr
         symbol = expr.object if isinstance(expr, Address) else expr.function
         place = self.on_heap(symbol)
-        return tree.Load(1, place) if self.scope.heap.placed[symbol].kind == "address" else place
+        if self.scope.heap.placed[symbol].kind == "object":
+            return place
+        return tree.Load(1, place) if self.fast else shorthands.address(self.scope, symbol, tree.Load(1, place))
 
-    def load(self, load: Load) -> tree.Expr:
-        address, access = self.value(load.address), load.access
-        bits = access.size * 8
-        if bits == 8 or is_plain_32(load):
-            return tree.NarrowLoad(bits, address)
-        if bits == 64 and is_aligned(access):
-            return tree.Load(1, address)
-        in_one_word = is_aligned(access) and phase(access) is not None
-        return tree.Macro(self.use(f"LOAD{bits}_{phase(access)}" if in_one_word else f"LOAD{bits}"), (address,))
+    def argument(self, expr: Expr) -> tree.Expr:
+        """Of a macro, which puts its own brackets round it."""
+        return tree.Name(self.locals[expr]) if type(expr) is Var and expr in self.in_brackets else self.value(expr)
+
+    def load(self, load: Load, wrap: Int | None = None) -> tree.Expr:
+        field, access = self.field(load), load.access
+        bits, is_known = access.size * 8, is_aligned(access) and phase(access) is not None
+        is_direct = bits == 8 or (bits == 64 and is_aligned(access)) or (not field and is_plain_32(load))
+        form = "" if is_direct else self.use(f"LOAD{bits}_{phase(access)}" if is_known else f"LOAD{bits}")
+
+        def make(address: tree.Expr) -> tree.Expr:
+            plain = tree.Load(1, address) if bits == 64 else tree.NarrowLoad(bits, address)
+            return tree.Macro(form, (address,)) if form else plain
+
+        if not field:
+            return self.wrap(make(self.value(load.address)), wrap)
+        if wrap == (type_ := as_int(field.part.type)):
+            return shorthands.get(self.scope, field, form, lambda address: self.wrap(make(address), wrap), False)
+        is_raw = type_ == BOOL or (type_.signed and bits < 64)
+        return self.wrap(shorthands.get(self.scope, field, form, make, is_raw), wrap)
+
+    def wrap(self, value: tree.Expr, type_: Int | None) -> tree.Expr:
+        return tree.Macro(self.use(f"{'I' if type_.signed else 'U'}{type_.bits}"), (value,)) if type_ else value
+
+
+def _is_boolean(expr: Expr) -> bool:
+    if isinstance(expr, Apply):
+        return expr.function.type.result == BOOL or build.is_truth(expr.value)
+    return isinstance(expr, Var | Wrap) and expr.type == BOOL
 
 
 def _placed(stmt: tree.Stmt, location: Location | None) -> tree.Stmt:
@@ -225,5 +297,5 @@ def _placed(stmt: tree.Stmt, location: Location | None) -> tree.Stmt:
     return stmt
 
 
-def _is_local(value: Expr | None, var: Var | None) -> bool:
-    return var is not None and value is var and not var.is_global
+def _is_result(value: Expr | None, call: Call | Foreign) -> bool:
+    return isinstance(value, Var) and walk.results(call) == (value,) and not value.is_global

@@ -1,7 +1,7 @@
 """The one owner of names in a Pancake file."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from itertools import count
 
 from c2pnk.pancake.lexer import KEYWORDS
@@ -34,6 +34,10 @@ class Names:
         self._tried[name] = number
         self.taken.add(candidate)
         return candidate
+
+    def first_free(self, wanted: Sequence[str], also_taken: Container[str] = ()) -> str:
+        free = (name for name in map(identifier, wanted) if name not in self.taken and name not in also_taken)
+        return self.fresh(next(free, wanted[0]), also_taken)
 
     def release(self, names: Iterable[str]) -> None:
         """Let names be used again, as their scope has ended."""

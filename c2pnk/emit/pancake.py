@@ -2,39 +2,71 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import stop_on_errors
-from c2pnk.emit import functions
+from c2pnk.emit import functions, shorthands
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.emit.work import Work
+from c2pnk.ir import walk
 from c2pnk.ir.build import initial_value, wrapped
+from c2pnk.ir.nodes import Apply
 from c2pnk.ir.symbols import BASE, Function, Object, Program, Symbol, working_on
 from c2pnk.pancake import printer, tree
+
+_RULE = "=" * 20
 
 
 def build(work: Work) -> None:
     stop_on_errors(work.diagnostics)
-    work.scope, work.functions = FileScope(work.program, work.heap, work.component.c_names), {}
+    work.scope, work.functions, work.macros = FileScope(work.program, work.heap, work.component.c_names), {}, {}
     for function, definition in work.program.functions.items():
         with working_on(function):
-            made = functions.function(function, definition, work.scope, work.fast)
-            work.functions[function] = replace(made, export=False) if work.request.whole else made
+            if function.is_macro:
+                work.macros[function] = functions.macro(function, definition, work.scope)
+            else:
+                made = functions.function(function, definition, work.scope, work.fast)
+                work.functions[function] = replace(made, export=False) if work.request.whole else made
 
 
 def lines(work: Work, heading: str) -> list[str]:
     """The first line of a function or a statement is a `printer.Placed`."""
     scope = work.scope
-    code: list[tree.Declaration] = []
-    for function, made in work.functions.items():
-        code += (*_comment(function, work.request.whole), made)
+    support = [line for text in rules.support(scope.macros).values() for line in text.splitlines()]
     parts = [
-        printer.lines([tree.Comment(heading), *_defines(scope)]),
-        [line for text in rules.support(scope.macros).values() for line in text.splitlines()],
+        printer.lines([tree.Comment(heading)]),
+        printer.lines(_defines(scope)),
+        support and ["// What Pancake lacks.", *support],
         printer.lines(_globals(work.program, scope)),
-        printer.lines([_main(work), *code]),
+        printer.lines([_main(work)]),
     ]
+    for title, group in groupby(_in_order(work), _section):
+        made = ((*_comment(f, work.request.whole), work.macros[f] if f.is_macro else work.functions[f]) for f in group)
+        parts += (printer.lines([tree.Comment(f"{_RULE} {title} {_RULE}")]), *map(printer.lines, made))
     return [line for part in parts if part for line in ("", *part)][1:]
+
+
+def _in_order(work: Work) -> list[Function]:
+    """As in the C, except that a macro comes before its first use."""
+    done: dict[Function, None] = {}
+
+    def add(function: Function) -> None:
+        if function not in done:
+            for expr in walk.expressions(work.program.functions[function].body) if work.macros else ():
+                if type(expr) is Apply:
+                    add(expr.function)
+            done[function] = None
+
+    for function in work.program.functions:
+        add(function)
+    return list(done)
+
+
+def _section(function: Function) -> str:
+    if function.is_entry or function.is_support:
+        return "Entry points" if function.is_entry else "Support routines"
+    return f"{'From the header ' * function.in_header}{(function.location.brief or '').rpartition(':')[0]}"
 
 
 def _main(work: Work) -> tree.Function:
@@ -63,13 +95,22 @@ def _defines(scope: FileScope) -> Iterator[tree.Declaration]:
         offsets.append(tree.Define("HEAP_SIZE", tree.Number(heap.size)))
     groups = {
         "Offsets from @base.": offsets,
+        shorthands.ADDRESSES: [],
         "Function pointers that never reach C.": [
             tree.Define(scope.tags[f], tree.Number(n)) for f, n in heap.tags.items()
         ],
-        "The C's constants, field offsets and sizes.": [
-            tree.Define(name, tree.Number(value)) for (_, value), name in sorted(scope.constants.items())
-        ],
     }
+
+    def position(key: tuple[str, int]) -> tuple[bool, str, int, str]:
+        written = scope.written[key]
+        return written.member is not None or written.rank < 0, written.group, written.rank, key[0]
+
+    for key in sorted(scope.constants, key=position):
+        written = scope.written[key]
+        define = tree.Define(scope.constants[key], tree.Number(key[1]), written.text)
+        groups.setdefault(written.group or "Frames.", []).append(define)
+    for title, define in scope.shorthands.values():
+        groups.setdefault(title, []).append(define)
     for title, defines in groups.items():
         if defines:
             yield tree.Comment(title)

@@ -32,8 +32,9 @@ class Work:
     effects: Effects = field(init=False)
     clean_up: CleanUp = field(init=False)
     heap: HeapMap = field(init=False)  # layout
-    scope: FileScope = field(init=False)  # pancake, with the next
+    scope: FileScope = field(init=False)  # pancake, with the next two
     functions: dict[Function, tree.Function] = field(init=False)
+    macros: dict[Function, tree.Define] = field(init=False)
     translation: Translation = field(init=False)  # outputs
 
     @property

@@ -4,7 +4,7 @@ from c2pnk.frontend.libclang import Node
 from c2pnk.frontend.types import VARIABLE_LENGTH, is_refused, varies
 from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build
-from c2pnk.ir.nodes import Const, Expr, Origin
+from c2pnk.ir.nodes import Binary, Const, Expr, Origin, Wrap, Written
 from c2pnk.ir.types import BOOL, Float, Int, Pointer, Record, Type, as_int
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
@@ -19,7 +19,14 @@ def convert(value: Expr, source: Type, target: Type) -> Expr:
         return Origin(value, "forged") if isinstance(source, Int) and build.value_of(value) != 0 else value
     if isinstance(source, Pointer) and build.value_of(value) is None:
         value = Origin(value, "exposed")
-    return value if build.fits(as_int(source), as_int(target)) else build.wrap(value, as_int(target))
+    if build.fits(as_int(source), as_int(target)):
+        return value
+    result = build.wrap(value, as_int(target))
+    if type(result) is Const and type(value) is Binary:
+        return Wrap(value, as_int(target))  # keeps the names in `~MASK`
+    if type(result) is Const and type(value) is Const and result is not value and value.written and not value.name:
+        return Const(result.value, written=value.written)
+    return result
 
 
 def operate(operator: str, left: Expr, right: Expr, type_: Type) -> Expr:
@@ -38,7 +45,9 @@ def complement(value: Expr, type_: Type) -> Expr:
 
 
 def size_of(type_: Type) -> Const:
-    return Const(type_.size, f"SIZEOF_{type_.name}".upper() if isinstance(type_, Record) and type_.name else "")
+    if isinstance(type_, Record) and type_.name:
+        return Const(type_.size, f"SIZEOF_{type_.name}".upper(), None, Written("", type_.title, -1))
+    return Const(type_.size)
 
 
 def step(operator: str, pointer: Expr, index: Expr, element: Type) -> Expr:

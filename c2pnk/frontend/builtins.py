@@ -65,7 +65,7 @@ def _library(cx: Context, node: Node, name: str, operands: list[Node]) -> Expr:
     if not all(map(is_scalar, types)):
         raise Unsupported(node, f"__builtin_{name} with arguments that are not integers or pointers")
     wrapper = foreign.call(name, types, result_type)
-    results = (cx.variable(f"{name}_result", result_type),) if result_type != VOID else ()
+    results = (cx.variable(name, result_type),) if result_type != VOID else ()
     arguments = arguments_of(cx, operands)
     if cx.symbols.whole and cx.symbols.defines(name) and isinstance(own := cx.symbols.public(name), Function):
         fixed = len(own.type.parameters) if own.type.variadic else None
@@ -138,7 +138,7 @@ def bulk(cx: Context, node: Node, name: str, operands: list[Node], wanted: bool)
     arguments = arguments_of(cx, operands)
     if wanted and writes:
         arguments = (cx.once(arguments[0]), *arguments[1:])
-    result = None if writes else cx.variable(f"{name}_result", result_type)
+    result = None if writes else cx.variable(name, result_type)
     own = cx.symbols.public(name) if cx.symbols.whole else None
     in_c = own is None or (isinstance(own, Function) and own.marked_ffi and not own.defined)
     cx.emit(Bulk(result, name, arguments, node.location, foreign.for_bulk(name) if in_c else None))

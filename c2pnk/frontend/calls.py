@@ -46,8 +46,8 @@ def call(cx: Context, node: Node, wanted: bool = True, into: Expr | None = None)
         raise Unsupported(node, result_type.what if isinstance(result_type, Opaque) else "a call of this kind")
     if is_aggregate(result_type) and into is None:
         into = copies.scratch(cx, node, "unused").address
-    hint = callee.name if isinstance(callee, Function) else "call"
-    result = cx.variable(f"{hint}_result", result_type) if wanted and is_scalar(result_type) else None
+    name = callee.name if isinstance(callee, Function) else named.spelling or "answer"
+    result = cx.variable(name, result_type) if wanted and is_scalar(result_type) else None
     types = tuple(decayed(cx.type_of(operand)) for operand in operands)
     fixed = len(signature.parameters) if signature.variadic else None
     cx.emit(Invoke(result, callee, arguments, types, result_type, into, fixed, node.location))

@@ -13,6 +13,7 @@ from c2pnk.frontend import (
     floats,
     int128,
     places,
+    spelling,
     variadic,
 )
 from c2pnk.frontend.context import Context
@@ -60,8 +61,9 @@ def value(cx: Context, node: Node) -> Expr:
         number = build.value_of(result)
         if number is None or isinstance(type_, Float) or (isinstance(type_, Pointer) and number):
             return result
-        cx.unit.note_constant(name, number, cx.unit.macro_uses[node.written_at].referenced)
-        return Const(number, name)
+        definition = cx.unit.macro_uses[node.written_at].referenced
+        cx.unit.note_constant(name, number, definition)
+        return Const(number, name, None, cx.unit.written(definition))
     return _value(cx, node, type_)
 
 
@@ -82,7 +84,8 @@ def _value(cx: Context, node: Node, type_: Type) -> Expr:
         case Kind.NAME:
             return _name(cx, node, type_)
         case _ if kind in _CONSTANTS:
-            return _constant(node, type_, "a literal of this kind")
+            literal = _constant(node, type_, "a literal of this kind")
+            return spelling.of_literal(node, literal) if cx.function and not cx.naming_constant else literal
         case Kind.NULLPTR:
             return build.ZERO
         case Kind.SIZEOF:
@@ -109,11 +112,11 @@ def _value(cx: Context, node: Node, type_: Type) -> Expr:
     raise Unsupported(node, f"an expression of the kind that starts with '{node.first_token}'")
 
 
-def _constant(node: Node, type_: Type, otherwise: str, name: str = "") -> Const:
+def _constant(node: Node, type_: Type, otherwise: str) -> Const:
     number = node.evaluate()
     if number is None:
         raise Unsupported(node, otherwise)
-    return Const(build.wrapped(number, as_int(type_)), name)
+    return Const(build.wrapped(number, as_int(type_)))
 
 
 def _size(cx: Context, node: Node, type_: Type) -> Const:
@@ -139,9 +142,9 @@ def _cast(cx: Context, node: Node, type_: Type) -> Expr:
 def _name(cx: Context, node: Node, type_: Type) -> Expr:
     declaration = node.referenced
     if declaration.kind == Kind.ENUMERATOR:
-        found = _constant(node, type_, "this enumerator", declaration.spelling)
-        cx.unit.note_constant(found.name, found.value, declaration)
-        return found
+        number = _constant(node, type_, "this enumerator").value
+        cx.unit.note_constant(declaration.spelling, number, declaration)
+        return Const(number, declaration.spelling, None, cx.unit.written(declaration))
     if declaration.kind == Kind.FUNCTION:
         if declaration.spelling.startswith("__builtin_"):
             raise Unsupported(node, "the address of a builtin")
@@ -171,7 +174,8 @@ def _unary(cx: Context, node: Node, type_: Type) -> Expr:
         case "-":
             return arithmetic.operate("-", build.ZERO, value(cx, operand), type_)
         case "~":
-            return arithmetic.complement(value(cx, operand), type_)
+            bits = value(cx, operand)
+            return spelling.of_operation(arithmetic.complement(bits, type_), "~", bits)
         case "!":
             return build.negate(conditions.test(cx, operand))
         case "++x" | "--x" | "x++" | "x--":
@@ -204,7 +208,8 @@ def _binary(cx: Context, node: Node, type_: Type) -> Expr:
         return arithmetic.step(operator, left, right, arithmetic.element_of(node, left_type))
     if isinstance(right_type, Pointer):
         return arithmetic.step(operator, right, left, arithmetic.element_of(node, right_type))
-    return floats.operate(cx, node, operator, left, right, type_)
+    result = floats.operate(cx, node, operator, left, right, type_)
+    return result if isinstance(type_, Float) else spelling.of_operation(result, operator, left, right)
 
 
 def _unexposed(cx: Context, node: Node, type_: Type) -> Expr:

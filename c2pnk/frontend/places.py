@@ -17,6 +17,7 @@ from c2pnk.ir.types import BOOL, Field, Int, Promise, Record, Type, as_int
 class Bits:
     """A bit-field: the accesses that cover it, each an offset and a size, and where it lies in their bytes."""
 
+    record: Record
     pieces: tuple[tuple[int, int], ...]
     first: int
     width: int
@@ -33,15 +34,18 @@ class Memory:
     atomic: bool = False
     promises: tuple[Promise, ...] = ()
     bits: Bits | None = None
+    within: tuple[Type, int] | None = None  # as in an `Access`
 
     def part(self, offset: int, type_: Type) -> "Memory":
         address = build.add(self.address, offset)
-        return replace(self, address=address, type=type_, align=gcd(self.align, offset), bits=None)
+        within = (self.bits.record if self.bits else self.type, offset)
+        return replace(self, address=address, type=type_, align=gcd(self.align, offset), bits=None, within=within)
 
     @property
     def access(self) -> Access:
         size = self.type.size
-        return Access(size, self.volatile, self.align >= size, self.name, self.location, self.promises)
+        aligned = self.align >= size
+        return Access(size, self.volatile, aligned, self.name, self.location, self.promises, within=self.within)
 
 
 Place = Var | Memory
@@ -63,8 +67,7 @@ def member(base: Memory, record: Record, field: Field) -> Memory:
     if field.bit_width is not None:
         bits = _bits(record, field, field.bit_width, align, volatile)
     elif not record.is_union and (field.offset or field.name):
-        offset = Const(field.offset, f"{record.name}_{field.name or 'anonymous'}".upper())
-        address, align = build.binary("+", address, offset), gcd(align, field.offset)
+        address, align = build.binary("+", address, build.field_offset(record, field)), gcd(align, field.offset)
     name, promises = field.name or base.name, inherited + field.promises
     return Memory(address, field.type, align, base.location, name, volatile, base.atomic, promises, bits)
 
@@ -80,8 +83,8 @@ def _bits(record: Record, field: Field, width: int, align: int, volatile: bool) 
         unit = start - start % size
         inside = end <= unit + size <= record.size and (volatile or size <= align)
         if inside and not any(max(unit, f.offset) < min(unit + size, f.end) for f in others):
-            return Bits(((unit, size),), field.bit_offset, width)
-    return Bits(tuple((offset, 1) for offset in range(start, end)), field.bit_offset, width)
+            return Bits(record, ((unit, size),), field.bit_offset, width)
+    return Bits(record, tuple((offset, 1) for offset in range(start, end)), field.bit_offset, width)
 
 
 def value_type(place: Place) -> Int:

@@ -184,7 +184,7 @@ def declare(cx: Context, node: Node) -> Var | Object:
     local: Var | Object
     special = declared is qualified.type and (qualified.volatile or qualified.atomic)
     if is_scalar(declared) and node.identity not in cx.address_taken and not special:
-        local = Var(name, as_int(declared), in_c=True)
+        local = Var(name, as_int(declared), c_name=name)
     else:
         if (asked := alignment.declared(cx.unit, node)) is None:
             raise Unsupported(node, "an alignment that depends on a local declaration")

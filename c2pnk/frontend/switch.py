@@ -1,6 +1,6 @@
 """`switch`, as tests that jump to labels. A case that nothing falls into or out of is put right under its test."""
 
-from c2pnk.frontend import arithmetic, copies, places
+from c2pnk.frontend import arithmetic, copies, places, spelling
 from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.unsupported import Unsupported
@@ -19,8 +19,12 @@ def _matches(cx: Context, case: Node, subject: Expr, type_: Type) -> Expr:
         named = node.bare
         source = named if isinstance(cx.type_of(node), Int128) else node
         number = build.wrapped(arithmetic.constant_bits(source), as_int(cx.type_of(source)))
-        name = named.spelling if named.kind == Kind.NAME else cx.unit.constant_name(named)
-        return Const(build.wrapped(number, as_int(type_)), name if named.kind != Kind.BINARY else "")
+        number = build.wrapped(number, as_int(type_))
+        if named.kind == Kind.NAME:
+            return Const(number, named.spelling, None, cx.unit.written(named.referenced))
+        if named.kind != Kind.BINARY and (name := cx.unit.constant_name(named)):
+            return Const(number, name, None, cx.unit.written(cx.unit.macro_uses[named.written_at].referenced))
+        return spelling.of_literal(named, Const(number))
 
     low, *high = map(bound, case.children[:-1])
     if not high:

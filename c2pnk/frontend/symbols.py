@@ -197,6 +197,7 @@ class Symbols:
             self.unreachable[function] = f"{function.name}, which has the attribute '{special}'"
         function.is_support = unit.index == len(self.units)
         function.takes_va_list = any(is_va_list(argument.type) for argument in arguments)
+        function.never_returns = "noreturn" in attributes or any(a.first_token == "_Noreturn" for a in node.attributes)
         function.is_platform = not defined and not public
         if defined:
             function.comment = comment_text(node.comment)

@@ -9,9 +9,11 @@ from pathlib import Path
 from clang import cindex
 
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, error
+from c2pnk.frontend import spelling
 from c2pnk.frontend.flags import Flags, not_reproduced
 from c2pnk.frontend.libclang import STATE_REGISTERS, Kind, Node
 from c2pnk.frontend.parsing import parse, require_c_source
+from c2pnk.ir.nodes import Written
 from c2pnk.request import target
 from c2pnk.toolchain.dialect import CLANG, Dialect
 
@@ -29,6 +31,7 @@ class Unit:
         self.file = str(flags.path.resolve())
         self._texts: dict[str, bytes] = {}
         self._constant_names: dict[int, str] = {}
+        self._written: dict[int, Written] = {}
         self._constants: dict[str, int | None] = {}
         require_c_source(flags.path)
         self.dialect, self.is_gcc = dialect, dialect.is_gcc
@@ -96,6 +99,11 @@ class Unit:
     def note_constant(self, name: str, value: int, definition: Node) -> None:
         if not definition.in_system_header:
             self.constants[name] = (value, definition.file)
+
+    def written(self, definition: Node) -> Written:
+        if definition.identity not in self._written:
+            self._written[definition.identity] = spelling.of_definition(definition)
+        return self._written[definition.identity]
 
     @cached_property
     def system_files(self) -> set[Path]:

@@ -6,9 +6,9 @@ Constants with names are left unfolded, so that the output keeps the names; `val
 import operator
 from collections.abc import Callable
 
-from c2pnk.ir.nodes import Address, Binary, Const, Expr, Load, Origin, Wrap
+from c2pnk.ir.nodes import Address, Binary, Const, Expr, Load, Origin, Wrap, Written
 from c2pnk.ir.symbols import Object
-from c2pnk.ir.types import Int
+from c2pnk.ir.types import Field, Int, Record
 
 ALL_BITS = (1 << 64) - 1
 ZERO = Const(0)
@@ -67,6 +67,11 @@ def wrapped(value: int, type_: Int) -> int:
 
 def const(value: int, name: str = "") -> Const:
     return Const(signed(value), name)
+
+
+def field_offset(record: Record, member: Field) -> Const:
+    name = f"{record.name}_{member.name or 'anonymous'}".upper()
+    return Const(member.offset, name, None, Written("", record.title, member.offset, member))
 
 
 def value_of(expr: Expr) -> int | None:

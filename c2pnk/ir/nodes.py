@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from c2pnk.base.diagnostics import Location
 from c2pnk.base.frozen import frozen
-from c2pnk.ir.types import WORD, Int, Promise, Type
+from c2pnk.ir.types import WORD, Field, Int, Promise, Type
 
 if TYPE_CHECKING:
     from c2pnk.ir.foreign import Wrapper
@@ -36,6 +36,19 @@ class Access:
     promises: tuple[Promise, ...] = ()
     targets: frozenset[Target] = frozenset()  # set by the points-to analysis
     holds: Int | None = None  # the type of a value widened to fill its word
+    within: tuple[Type, int] | None = field(
+        default=None, compare=False
+    )  # the aggregate that it is a piece of, and where
+
+
+@frozen
+class Written:
+    """How the C has a constant."""
+
+    text: str = ""
+    group: str = ""  # the struct, enum or file that defines it
+    rank: int = 0  # in that group
+    member: Field | None = None  # whose offset it is
 
 
 @frozen
@@ -43,6 +56,7 @@ class Const:
     value: int  # the word, read as signed
     name: str = field(default="", compare=False)
     offset_of: Object | None = field(default=None, compare=False)  # if it is that object's place on the heap
+    written: Written | None = field(default=None, compare=False)
 
 
 @dataclass(eq=False, slots=True)
@@ -53,7 +67,7 @@ class Var:
     type: Int = WORD
     temporary: bool = False  # made up by the translator, so free to disappear at any level
     is_global: bool = False
-    in_c: bool = False  # the C has it, under this name
+    c_name: str = ""  # if the C has it
 
 
 @frozen
@@ -104,7 +118,20 @@ class Origin:
     stride: int = 1  # an index is a multiple of this, since C's pointer arithmetic may not wrap
 
 
-Expr: TypeAlias = Const | Var | Address | CodeAddress | Binary | Wrap | Load | Origin
+@frozen
+class Apply:
+    """A use of a function that has become a macro. `value` is in terms of `parameters`, and has no `Apply` in it.
+
+    Traversals see only the arguments, so the passes that move loads must come before the one that makes these.
+    """
+
+    function: Function
+    arguments: tuple[Expr, ...]
+    parameters: tuple[Var, ...]
+    value: Expr
+
+
+Expr: TypeAlias = Const | Var | Address | CodeAddress | Binary | Wrap | Load | Origin | Apply
 
 
 @dataclass(eq=False, slots=True)

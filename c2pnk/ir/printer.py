@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import (
     Address,
+    Apply,
     Assign,
     Binary,
     Block,
@@ -62,6 +63,8 @@ class _Printer:
                 return f"{'i' if expr.type.signed else 'u'}{expr.type.bits}({self.expression(expr.operand)})"
             case Load():
                 return f"load{expr.access.size * 8}({self.expression(expr.address)})"
+            case Apply():
+                return f"{expr.function.name}({', '.join(map(self.expression, expr.arguments))})"
             case Origin():
                 return f"{expr.kind}({self.expression(expr.operand)})"
 

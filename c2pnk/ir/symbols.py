@@ -89,6 +89,8 @@ class Function:
     is_support: bool = False  # from rules/, not from the user
     is_routine: bool = False  # written in Pancake
     is_inline: bool = False  # in Pancake
+    is_macro: bool = False  # in Pancake
+    never_returns: bool = False
     original: Function | None = field(default=None, repr=False)  # what it is a copy of, or the entry stub for
 
 

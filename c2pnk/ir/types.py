@@ -114,6 +114,10 @@ class Record:
     used: set[str] = field(default_factory=set, repr=False)  # the fields that the Pancake reaches
     only_clang: bool = False  # gcc is known to lay such a struct out differently
 
+    @property
+    def title(self) -> str:
+        return self.spelling or f"{'union' if self.is_union else 'struct'} {self.name}"
+
 
 @frozen
 class Void:
@@ -188,7 +192,8 @@ def name_at(type_: Type, offset: int) -> str:
     """A name for the part of a type that starts at a byte, such as `dest_addr_2`."""
     match type_:
         case Array(element) if element.size:
-            return f"{offset // element.size}_{name_at(element, offset % element.size)}".strip("_")
+            index = offset // element.size if type_.length != 1 else ""
+            return f"{index}_{name_at(element, offset % element.size)}".strip("_")
         case Record():
             for member in type_.fields:
                 if member.offset <= offset < member.offset + member.type.size:

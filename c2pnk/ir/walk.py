@@ -12,6 +12,7 @@ from c2pnk.base.diagnostics import Location
 from c2pnk.ir import build
 from c2pnk.ir.nodes import (
     Address,
+    Apply,
     Assign,
     Barrier,
     Binary,
@@ -63,6 +64,8 @@ def subexpressions(expr: Expr) -> list[Expr]:
             found.append(node.address)
         elif type(node) is Wrap or type(node) is Origin:
             found.append(node.operand)
+        elif type(node) is Apply:
+            found += node.arguments
     return found
 
 
@@ -73,6 +76,8 @@ def variables(expr: Expr) -> set[Var]:
         return variables(expr.left) | variables(expr.right)
     if type(expr) is Load:
         return variables(expr.address)
+    if type(expr) is Apply:
+        return set().union(*map(variables, expr.arguments))
     return variables(expr.operand) if type(expr) is Wrap or type(expr) is Origin else set()
 
 
@@ -90,6 +95,8 @@ def map_children(expr: Expr, change: ExprMap) -> Expr:
     if type(expr) is Wrap:
         operand = change(expr.operand)
         return expr if operand is expr.operand else build.wrap(operand, expr.type)
+    if type(expr) is Apply:
+        return replace(expr, arguments=tuple(map(change, expr.arguments)))
     return Origin(change(expr.operand), expr.kind, expr.stride) if type(expr) is Origin else expr
 
 
@@ -120,6 +127,15 @@ def bottom_up(change: ExprMap) -> ExprMap:
 
 def substitute(values: Mapping[Var, Expr]) -> ExprMap:
     return bottom_up(lambda expr: values.get(expr, expr) if type(expr) is Var else expr)
+
+
+def without_macros(expr: Expr) -> Expr:
+    def expand_one(part: Expr) -> Expr:
+        if type(part) is not Apply:
+            return part
+        return substitute(dict(zip(part.parameters, part.arguments, strict=True)))(part.value)
+
+    return rewrite(expand_one, expr)
 
 
 def without_origins(expr: Expr) -> Expr:

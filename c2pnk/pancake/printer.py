@@ -53,9 +53,10 @@ def _declaration(item: tree.Declaration) -> Iterator[str]:
         case tree.Struct():
             yield f"struct {item.name} {{ {', '.join(f'{_shape(shape)} {name}' for name, shape in item.members)} }}"
         case tree.Define():
-            value = _operand(item.value)
+            value = "; ".join(map(_simple, item.value)) if isinstance(item.value, tuple) else _operand(item.value)
+            head = item.name if item.parameters is None else f"{item.name}({', '.join(item.parameters)})"
             comment = f"  {next(_comment(' '.join(item.comment.split())))}" if item.comment.strip() else ""
-            yield f"#define {item.name} {f'({value})' if value.startswith('-') else value}{comment}"
+            yield f"#define {head} {f'({value})' if value.startswith('-') else value}{comment}"
         case tree.Declare():
             yield f"var {_shape(item.shape)} {item.name} = {_value(item.value)};"
         case _:
@@ -86,13 +87,12 @@ def _block(body: Iterable[tree.Stmt], indent: str) -> Iterator[str]:
 def _statement(stmt: tree.Stmt, indent: str) -> Iterator[str]:
     inner = indent + _INDENT
     match stmt:
-        case tree.If():
-            yield f"{indent}if {expression(stmt.condition)} {{"
-            yield from _block(stmt.then, inner)
-            if stmt.otherwise:
-                yield f"{indent}}} else {{"
-                yield from _block(stmt.otherwise, inner)
+        case tree.If() if stmt.macro:
+            yield f"{indent}{stmt.macro}({expression(stmt.condition)}) {{"
+            yield from _block(stmt.otherwise, inner)
             yield f"{indent}}}"
+        case tree.If():
+            yield from _chain(stmt, indent)
         case tree.While():
             yield f"{indent}while {expression(stmt.condition)} {{"
             yield from _block(stmt.body, inner)
@@ -111,6 +111,22 @@ def _statement(stmt: tree.Stmt, indent: str) -> Iterator[str]:
             yield indent + _annotation(stmt.text)
         case _:
             yield f"{indent}{_simple(stmt)};"
+
+
+def _chain(stmt: tree.If, indent: str) -> Iterator[str]:
+    """An `else` that holds just another `if` is laid out as C's `else if`."""
+    yield f"{indent}if {expression(stmt.condition)} {{"
+    closing = "}"
+    while True:
+        yield from _block(stmt.then, indent + _INDENT)
+        if len(stmt.otherwise) != 1 or not isinstance(stmt.otherwise[0], tree.If) or stmt.otherwise[0].macro:
+            break
+        stmt, closing = stmt.otherwise[0], closing + " }"
+        yield from _placed(stmt, iter([f"{indent}}} else {{ if {expression(stmt.condition)} {{"]))
+    if stmt.otherwise:
+        yield f"{indent}}} else {{"
+        yield from _block(stmt.otherwise, indent + _INDENT)
+    yield indent + closing
 
 
 def _simple(stmt: tree.Stmt) -> str:
@@ -172,7 +188,7 @@ def _address(expr: tree.Expr) -> str:
 def expression(expr: tree.Expr) -> str:
     match expr:
         case tree.Number():
-            return str(expr.value)
+            return f"{expr.value} /* {expr.comment} */" if expr.comment else str(expr.value)
         case tree.Name():
             return expr.name
         case tree.Base():

@@ -25,6 +25,7 @@ class Node:
 @frozen
 class Number(Node):
     value: int
+    comment: str = field(default="", compare=False)
 
 
 @frozen
@@ -152,6 +153,7 @@ class If(Node):
     condition: Expr
     then: tuple[Stmt, ...]
     otherwise: tuple[Stmt, ...]
+    macro: str = ""  # that stands for all of it up to the `else`
 
 
 @frozen
@@ -231,8 +233,9 @@ class Struct(Node):
 @frozen
 class Define(Node):
     name: str
-    value: Expr
+    value: Expr | tuple[Stmt, ...]
     comment: str = ""
+    parameters: tuple[str, ...] | None = None
 
 
 Declaration: TypeAlias = Function | Declare | Struct | Annotation | Comment | Define

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import BACKENDS, ROOT, c2pnk, needs_program, needs_sddf
+from translating import spelled_out
 
 from c2pnk.base import resources
 from c2pnk.base.diagnostics import InputError
@@ -27,9 +28,9 @@ UPSTREAM = {
 SDK = Path(os.environ["MICROKIT_SDK"]) if os.environ.get("MICROKIT_SDK") else None
 
 # For each fault: the bundled component, the function, a pattern in it and its replacement, and words of the report.
-OFFSET_TEST = "return (offset & 2047) == 0 && offset {} buffers * 2048;"
+OFFSET_TEST = ") (((offset) & 2047) == 0 && (offset) {} (buffers) * 2048)"
 FAULTS = {
-    "signed comparison": ("copy", "is_buffer_offset", r"return .*", OFFSET_TEST.format("<"), "in no region"),
+    "signed comparison": ("copy", "is_buffer_offset", r"\) .*", OFFSET_TEST.format("<"), "in no region"),
     "dropped barrier": ("ethernet", "post", r"@\w+\(.*", "", "the C runs asm('dmb"),
     "wrong width": ("ethernet", "post", r"!st16", "!st32", "(32 bits)"),
     "head for tail": ("copy", "queue_put", r"RING_TAIL", "RING_HEAD", "but the Pancake has 0x"),
@@ -45,7 +46,7 @@ def bundled(name, sdk=None, **settings):
 
 
 def edit(directory, name, function, pattern, replacement):
-    head, heading, rest = translate(bundled(name)[0]).pancake.partition(f"fun {function}(")
+    head, heading, rest = re.split(rf"((?:fun|#define) {function}\()", spelled_out(translate(bundled(name)[0]).pancake))
     body, end, tail = rest.partition("\n}\n")
     changed, count = re.subn(pattern, replacement, body, count=1)
     assert count == 1

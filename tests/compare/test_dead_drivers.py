@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import c2pnk, needs_program, needs_sddf
-from translating import request
+from translating import request, spelled_out
 
 from c2pnk.base import resources
 from c2pnk.base.diagnostics import InputError
@@ -33,7 +33,7 @@ def play(directory, text, script="", edit=None, target="x86_64", do="c.notified(
 
 def run(directory, wanted, scenario, edit):
     if edit:
-        changed, count = re.subn(*edit, translate(wanted).pancake)
+        changed, count = re.subn(*edit, spelled_out(translate(wanted).pancake))
         assert count
         (directory / "edited.pnk").write_text(changed)
     return compare(wanted, load_scenario(scenario), StandIn(), directory / "edited.pnk" if edit else None)

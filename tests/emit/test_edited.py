@@ -51,7 +51,7 @@ def test_the_stack_the_heap_and_the_foreign_calls_follow_the_text(edit, backend)
     before = report()["memory"]
     chain = "".join(f"fun f{n}() {{ var r = f{n + 1}(); return r + 1; }}\n" for n in range(400))
     last = "fun f400() { st @base + 90000, 7; @mine(@base + 90000, 8, 0, 0); return 0; }\n"
-    edit("fun pick(1 n) {", "fun pick(1 n) { f0();", chain + last)
+    edit("call_putchar(65);", "call_putchar(65); f0();", chain + last)
     after = report("--pancake", "a.pnk", "--backend", backend)
     assert after["memory"]["stack_bound"] > 400 * 5 * 8 > before["stack_bytes"]
     assert {call["name"]: call["kind"] for call in after["foreign_calls"]} == {

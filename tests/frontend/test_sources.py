@@ -135,17 +135,15 @@ def test_the_readable_form_keeps_names_comments_and_loops(tmp_path):
     assert "// Hand finished buffers back.  (unit.c:9)\nfun reclaim" in translation.pancake
     assert function(translation, "reclaim").splitlines() == [
         "fun reclaim(1 r) {",
-        "    while (lds 1 r + RING_HEAD) != (lds 1 r + RING_TAIL) {",
+        "    while get_ring_head(r) != get_ring_tail(r) {",
         "        var status = 0;",
-        "        !ld16 status, (lds 1 r + RING_SLOTS) + ((lds 1 r + RING_HEAD) & (RING_SIZE - 1)) * SIZEOF_SLOT"
-        " + SLOT_STATUS;",
+        "        read_slot_status(status, get_ring_slots(r) + (get_ring_head(r) & (RING_SIZE - 1)) * SIZEOF_SLOT);",
         "        if status & SLOT_BUSY {",
         "            break;",
         "        }",
         "        // Tell the owner.",
-        "        st @base + FFI_BUFFER, lds 1 r + RING_HEAD;",
-        "        @release(@base + FFI_BUFFER, 8, 0, 0);",
-        "        st r + RING_HEAD, (lds 1 r + RING_HEAD) + 1;",
+        "        call_release(get_ring_head(r));",
+        "        set_ring_head(r, get_ring_head(r) + 1);",
         "    }",
         "    return 0;",
         "}",
@@ -164,5 +162,4 @@ def test_forward_exits_and_retries_need_no_state_variable(tmp_path):
         out: return -1;
         }"""
     variables = re.findall(r"var (\w+)", function(translated(tmp_path, text), "f"))
-    assert variables
-    assert all(name.startswith("step_result") for name in variables)
+    assert set(variables) == {"step"}

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from translating import LEVELS, translated
+from translating import LEVELS, spelled_out, translated
 
 DEVICE = """#include <stdint.h>
     struct device { uint8_t byte; uint16_t half; uint32_t word; uint64_t wide; };
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.parametrize("level", LEVELS)
 
 def steps(directory, code, level):
     """The shared accesses and foreign calls, in the order of the text."""
-    text = re.sub(r"//.*", "", translated(directory, DEVICE + code, level=level).pancake)
+    text = re.sub(r"//.*", "", spelled_out(translated(directory, DEVICE + code, level=level).pancake))
     return " ".join(re.findall(r"!(?:ld|st)\w+|@(?!base)\w+", text))
 
 
@@ -88,7 +88,7 @@ def test_a_wait_reads_on_every_iteration(tmp_path, level):
     text = translated(
         tmp_path, f"{DEVICE} void f(struct device *q) {{ if (q->word) while (q->word) {{}} }}", level=level
     )
-    assert re.search(r"while true \{[^}]*!ld32", text.pancake)
+    assert re.search(r"while true \{[^}]*!ld32", spelled_out(text.pancake))
 
 
 def test_atomic_accesses_have_their_fences(tmp_path, level):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from translating import LEVELS, request
+from translating import LEVELS, request, spelled_out
 
 from c2pnk.integrate import proving
 from c2pnk.pipeline import translate
@@ -162,7 +162,7 @@ def test_not_proved(tmp_path, name):
     text, part, old, new, expected = WRONG[name]
     given = subject(tmp_path, text)
     glue = next(iter(given.glue))
-    spoilt, count = re.subn(old, new, given.pancake if part == "pancake" else given.glue[glue], count=1)
+    spoilt, count = re.subn(old, new, spelled_out(given.pancake) if part == "pancake" else given.glue[glue], count=1)
     assert count
     given = given._replace(pancake=spoilt) if part == "pancake" else given._replace(glue={**given.glue, glue: spoilt})
     proof = proving.attempt(given, seconds=4 if expected == "unknown" else 30)

@@ -22,7 +22,7 @@ PROGRAM = """#include <stdio.h>
 
 static int triple(int x)
 {
-    return x * 3;
+    x *= 3; return x;
 }
 
 int main(void)

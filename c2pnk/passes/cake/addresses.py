@@ -12,12 +12,14 @@ from c2pnk.analysis.homes import Homes
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (
     Address,
+    Apply,
     Assign,
     Binary,
     Body,
     CodeAddress,
     Const,
     Expr,
+    Load,
     Read,
     Routine,
     Stmt,
@@ -41,20 +43,27 @@ def launder(definition: Definition, homes: Homes) -> Body:
     return _Laundry(definition, homes).run()
 
 
+def _addresses(use: Apply) -> list[Expr]:
+    return [part.address for part in walk.subexpressions(walk.without_macros(use)) if type(part) is Load]
+
+
 class _Laundry:
     def __init__(self, definition: Definition, homes: Homes) -> None:
         self.body, self.homes = definition.body, homes
         self.values = walk.values_given(definition)
+        self.in_macros = [a for e in walk.expressions(self.body) if type(e) is Apply for a in _addresses(e)]
         self.laundered: set[Var] = set()
         self.origins: dict[Var, _From] = {}
 
     def run(self) -> Body:
         while True:
             self._solve()
-            doubtful = [node.address for node in walk.accesses(self.body) if self._of(node.address) == _From.MIXED]
+            addresses = (*(node.address for node in walk.accesses(self.body)), *self.in_macros)
+            doubtful = [address for address in addresses if self._of(address) == _From.MIXED]
             mixed = {var for address in doubtful for var in walk.variables(address) if self._of(var) == _From.MIXED}
             if not mixed:
-                return walk.expand(self.body, self._statement)
+                body = walk.expand(self.body, self._statement)
+                return walk.extract(body, self._arguments) if self.in_macros else body
             self.laundered |= mixed
 
     def _solve(self) -> None:
@@ -80,11 +89,22 @@ class _Laundry:
                 )
             case Wrap():
                 return self._of(expr.operand)
+            case Apply():
+                return self._of(walk.without_macros(expr))
             case Address():
                 return _From.TRUSTED if self.homes.in_c(expr.object) else _From.BASE
             case CodeAddress() if not self.homes.has_c_address(expr.function):
                 return _From.CONSTANT
         return _From.CONSTANT if isinstance(expr, Const) else _From.TRUSTED
+
+    def _arguments(self, expr: Expr, before: list[Stmt]) -> Expr:
+        """A macro may be given a null pointer, on a path that is never taken."""
+        if type(expr) is not Apply or all(self._of(address) != _From.CONSTANT for address in _addresses(expr)):
+            return expr
+        before += (
+            Routine(Var(p.name), "as_address", (a,)) for p, a in zip(expr.parameters, expr.arguments, strict=True)
+        )
+        return replace(expr, arguments=tuple(var for s in before[-len(expr.arguments) :] for var in walk.results(s)))
 
     def _statement(self, stmt: Stmt) -> Body:
         if isinstance(stmt, Assign) and stmt.var in self.laundered and self._of(stmt.value) != _From.TRUSTED:

@@ -82,7 +82,7 @@ def _words(value: Expr, type_: Type) -> list[Expr]:
     if not is_aggregate(type_):
         return [value]
     offsets = range(0, type_.size, WORD_BYTES)
-    return [Load(build.add(value, at), Access(WORD_BYTES, name=name_at(type_, at))) for at in offsets]
+    return [Load(build.add(value, at), Access(8, name=name_at(type_, at), within=(type_, at))) for at in offsets]
 
 
 def direct(call: Invoke, callee: Function) -> Body:
@@ -131,7 +131,11 @@ def _foreign(call: Invoke, wrapper: Wrapper, *first: Expr) -> Body:
     results = tuple(Var(name_at(type_, at) or "word", temporary=True) for at in range(0, type_.size, WORD_BYTES))
     target = call.into if build.direct(call.into) else into
     stores: list[Stmt] = [
-        Store(build.add(target, at), build.extract_bits(results[at // 8], at % 8 * 8, size * 8), Access(size))
+        Store(
+            build.add(target, at),
+            build.extract_bits(results[at // 8], at % 8 * 8, size * 8),
+            Access(size, within=(type_, at)),
+        )
         for at, size in chunks(type_.size, WORD_BYTES)
     ]
     before = (Assign(into, call.into),) if target is into else ()

@@ -3,7 +3,7 @@
 from c2pnk.analysis import ranges
 from c2pnk.analysis.ranges import Known
 from c2pnk.ir import build
-from c2pnk.ir.nodes import Binary, Const, Expr, Wrap
+from c2pnk.ir.nodes import Binary, Const, Expr, Wrap, Written
 from c2pnk.ir.types import Int
 
 
@@ -20,6 +20,10 @@ def readable(expr: Expr, known: Known) -> Expr:
     if operator in build.DIVISIONS:
         return _division(expr, known)
     if operator == "&":
+        match right:
+            case Wrap(bits, Int(signed=False) as type_) if build.value_of(bits) is not None:
+                if ranges.within(ranges.of(left, known), ranges.of_type(type_)):
+                    return Binary("&", left, bits)
         low, high = ranges.of(right, known)
         mask = build.value_of(right)
         low_bits = isinstance(right, Const) and not right.name and build.is_power_of_two(high + 1)
@@ -39,7 +43,8 @@ def _division(expr: Binary, known: Known) -> Expr:
     divisor = build.value_of(right)
     if operator.endswith("+") and divisor is not None and build.is_power_of_two(divisor):
         if operator == "/+":
-            return build.binary(">>>", left, Const(divisor.bit_length() - 1))
+            written = Written(f"log2 {right.name}") if isinstance(right, Const) and right.name else None
+            return build.binary(">>>", left, Const(divisor.bit_length() - 1, written=written))
         return readable(build.binary("&", left, build.binary("-", right, build.ONE)), known)
     return expr if operator == expr.operator else Binary(operator, left, right)
 

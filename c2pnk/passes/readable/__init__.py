@@ -1,0 +1,1 @@
+"""The passes that only make -O1 easier to read."""
