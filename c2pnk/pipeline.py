@@ -123,6 +123,7 @@ _LINK = (
     each("origins", lambda d, w: origins.fill(d.body, w.function.location), (verify.UNPLACED,)),
     whole("pancake", pancake.build),
 )
+_WRITE = whole("outputs", outputs.write)
 
 READABLE = (  # -O1 removes only what the translator itself added
     *_FRONT, *_HOMES,
@@ -137,7 +138,7 @@ READABLE = (  # -O1 removes only what the translator itself added
     each("chains", lambda d, w: chains.flatten(d.body)),
     _EXITS, *_LAYOUT, _DECLARE,
     whole("variables", lambda w: variables.name(w.program)),
-    *_LINK,
+    *_LINK, _WRITE,
 )
 FAST = (  # -O2
     *_FRONT,
@@ -178,14 +179,14 @@ FAST = (  # -O2
     each("dead-variables", lambda d, w: dead_variables.release(d)),
     *_LINK,
     whole("word-stores", word_stores.run),
+    _WRITE,
 )
-_WRITE = whole("outputs", outputs.write)
 # fmt: on
 
 
 def translate(request: Request, after: Callable[[str, Work], None] | None = None) -> Translation:
     """`after` is shown the work once each pass is done."""
-    return _run(request, (*(FAST if request.level == 2 else READABLE), _WRITE), after).translation
+    return _run(request, FAST if request.level == 2 else READABLE, after).translation
 
 
 def examine(request: Request) -> Work:

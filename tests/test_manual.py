@@ -17,6 +17,7 @@ from c2pnk.pancake.check import check_text
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK_TO_RUN = re.compile(r"```pancake|--print-after parse")
 
 
 def squeezed(text):
@@ -32,7 +33,9 @@ def run_commands(block, directory):
 
 
 @needs_program("cc")
-@pytest.mark.parametrize("page", [page for page in PAGES if "```pancake" in page.read_text()], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK_TO_RUN.search(page.read_text())], ids=lambda p: p.name
+)
 def test_examples(page, tmp_path):
     for kind, block in BLOCK.findall(page.read_text()):
         if named := re.match(r"(?:/\*|#) (\w+\.(?:c|toml))\b", block):

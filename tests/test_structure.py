@@ -4,7 +4,9 @@ import ast
 import re
 from graphlib import TopologicalSorter
 
-from support import ROOT
+from support import CASES, ROOT
+
+from c2pnk import pipeline
 
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(path.read_text())
@@ -34,3 +36,9 @@ def test_no_modules_import_each_other_in_a_circle():
     """Imports under TYPE_CHECKING are not run, and are not at the top level."""
     graph = {module: set(imported(tree.body)) & MODULES.keys() for module, tree in MODULES.items()}
     assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
+
+
+def test_every_pass_has_a_case_of_its_own():
+    """tests/passes/test_each_pass.py says how to make one."""
+    cases = {path.stem for path in (CASES / "passes").glob("*.c")}
+    assert cases == {step.name for step in (*pipeline.READABLE, *pipeline.FAST)}

@@ -4,6 +4,7 @@ import hashlib
 import os
 from bisect import bisect
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
@@ -17,6 +18,7 @@ from c2pnk.ir.nodes import Address, CodeAddress, Foreign
 from c2pnk.ir.symbols import Object, Symbol
 from c2pnk.ir.types import Record
 from c2pnk.pancake import printer, tree
+from c2pnk.pancake.check import Program
 
 
 def make(work: Work, lines: list[str], heap_symbol: str, c_names: Mapping[Symbol | Record, str]) -> manifest.Manifest:
@@ -41,6 +43,16 @@ def make(work: Work, lines: list[str], heap_symbol: str, c_names: Mapping[Symbol
         ],
         promises=[manifest.Promise(p.kind, p.subject, p.location.brief) for p in work.promised.promises()],
     )
+
+
+def for_edited(made: manifest.Manifest, program: Program) -> manifest.Manifest:
+    """Only the functions' names still tie edited Pancake to the C."""
+    known = {function.name: function for function in made.functions}
+    functions = []
+    for node in (node for node in program.declarations if isinstance(node, tree.Function)):
+        old = known.get(node.name) or manifest.Function(node.name, None, None, 0, "function", {}, {})
+        functions.append(replace(old, line=node.location.line if node.location else 0, variables={}, loops={}))
+    return replace(made, functions=functions, lines={})
 
 
 def _digest(file: Path) -> str:
@@ -80,13 +92,8 @@ def _functions(work: Work, placed: dict[int, tree.Node]) -> Iterator[manifest.Fu
     phases = work.program.phases
     roles = {f.original: "event" for f in phases.events} | ({phases.init.original: "init"} if phases.init else {})
     for function, (start, end) in zip(work.functions, pairwise([*starts, max(placed, default=0) + 1]), strict=False):
-        role: Any = (
-            roles.get(function.original, "entry")
-            if function.is_entry
-            else "routine"
-            if function.is_support
-            else "function"
-        )
+        ordinary = "routine" if function.is_support else "function"
+        role: Any = roles.get(function.original, "entry") if function.is_entry else ordinary
         inside = loops[bisect(loops, start, key=itemgetter(0)) : bisect(loops, end - 1, key=itemgetter(0))]
         yield manifest.Function(
             name=work.scope.functions[function],

@@ -32,6 +32,7 @@ def write(work: Work) -> None:
     layout = header.Layout(work.heap, sizes, symbol)
     assembly, c_names = stubs.write(work, layout, heading) if request.whole else ("", {})
     text, c_names = ("", c_names) if assembly and not stubs.needs_glue(work) else glue.write(work, layout, heading)
+    told = manifest.make(work, lines, layout.heap_symbol, c_names)
     data = {
         "format": report.VERSION,
         "name": request.name,
@@ -47,7 +48,7 @@ def write(work: Work) -> None:
         "address_tests": report.with_code(work.diagnostics, "address-test"),
         "heap_touched_by_c": report.with_code(work.diagnostics, "heap-in-foreign-call"),
         "memory": report.memory(component, work.program, work.scope, sizes),
-        "manifest": manifest.make(work, lines, layout.heap_symbol, c_names).as_data(),
+        "manifest": (manifest.for_edited(told, program) if request.pancake else told).as_data(),
     }
     work.translation = Translation(
         name=request.name,

@@ -137,6 +137,7 @@ Expr: TypeAlias = Const | Var | Address | CodeAddress | Binary | Wrap | Load | O
 @dataclass(eq=False, slots=True)
 class Label:
     name: str
+    location: Location | None = None  # of its loop in the C, which passes that rebuild the loop need not carry
 
 
 @frozen

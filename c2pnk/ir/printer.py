@@ -35,18 +35,19 @@ from c2pnk.ir.nodes import (
     Var,
     Wrap,
 )  # fmt: skip
-from c2pnk.ir.symbols import Function, Program
+from c2pnk.ir.symbols import Function, Object, Program
 
 
 class _Printer:
     def __init__(self) -> None:
-        self.names: dict[Var | Label, str] = {}
+        self.names: dict[Var | Label | Object, str] = {}
         self.counts: Counter[str] = Counter()
 
-    def name(self, named: Var | Label) -> str:
+    def name(self, named: Var | Label | Object) -> str:
         if named not in self.names:
-            self.counts[named.name] += 1
-            self.names[named] = named.name + f".{self.counts[named.name]}" * (self.counts[named.name] > 1)
+            name = "&" * isinstance(named, Object) + named.name
+            self.counts[name] += 1
+            self.names[named] = name + f".{self.counts[name]}" * (self.counts[name] > 1)
         return self.names[named]
 
     def expression(self, expr: Expr) -> str:
@@ -55,14 +56,17 @@ class _Printer:
                 return expr.name or str(expr.value)
             case Var():
                 return self.name(expr)
-            case Address(named) | CodeAddress(named):
-                return f"&{named.name}"
+            case Address():
+                return self.name(expr.object)
+            case CodeAddress():
+                return f"&{expr.function.name}"
             case Binary():
                 return f"({self.expression(expr.left)} {expr.operator} {self.expression(expr.right)})"
             case Wrap():
                 return f"{'i' if expr.type.signed else 'u'}{expr.type.bits}({self.expression(expr.operand)})"
             case Load():
-                return f"load{expr.access.size * 8}({self.expression(expr.address)})"
+                promised = "".join(f"{kind} " for kind in sorted({promise.kind for promise in expr.access.promises}))
+                return f"{promised}load{expr.access.size * 8}({self.expression(expr.address)})"
             case Apply():
                 return f"{expr.function.name}({', '.join(map(self.expression, expr.arguments))})"
             case Origin():

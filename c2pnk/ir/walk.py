@@ -294,6 +294,8 @@ def locate(body: Iterable[Stmt], location: Location) -> None:
     for stmt in body:
         if stmt.location is None:
             object.__setattr__(stmt, "location", location)
+            if type(stmt) is Loop:
+                stmt.label.location = location
             for inner in bodies(stmt):
                 locate(inner, location)
 
@@ -317,7 +319,7 @@ def extract(body: Body, change: Callable[[Expr, list[Stmt]], Expr]) -> Body:
 
 def relabel(body: Body) -> Body:
     """A copy whose blocks and loops have labels of their own."""
-    labels = {s.label: Label(s.label.name) for s in statements(body) if type(s) is Loop or type(s) is Block}
+    labels = {s.label: replace(s.label) for s in statements(body) if type(s) is Loop or type(s) is Block}
 
     def change(stmt: Stmt) -> Body:
         if isinstance(stmt, (Loop, Block, Exit, Continue)) and stmt.label in labels:

@@ -1,17 +1,14 @@
 """Tracing a place in the generated Pancake or glue back to the user's C."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location
+from c2pnk.manifest import Manifest
 from c2pnk.pancake.check import Program, Provenance, load_program
 from c2pnk.request import Translation
-
-_MARK = re.compile(r"//.*\(([^()]+):(\d+)\)\s*")
-_FUNCTION = re.compile(r"(?:inline )?(?:export )?fun .*?(\w+) ?\(")
 
 
 def load_translated(translation: Translation) -> Program:
@@ -43,17 +40,13 @@ def _source_named(name: str, translation: Translation) -> str:
 
 
 def _provenance(translation: Translation) -> tuple[Provenance, ...]:
-    """A comment above each translated function ends with its place in the C, as in `(ring.c:12)`."""
-    found, source = [], None
-    for number, line in enumerate(translation.pancake.split("\n"), 1):
-        if mark := _MARK.fullmatch(line):
-            source = Location(_source_named(mark[1], translation), int(mark[2]), 1)
-        elif function := _FUNCTION.match(line):
-            found.append(Provenance(number, function[1], source))
-            source = None
-        elif not line:
-            source = None
-    return tuple(found)
+    def place(at: str) -> Location:
+        file, _, line = at.rpartition(":")
+        return Location(_source_named(file, translation), int(line), 1)
+
+    manifest = Manifest.of(translation.report)
+    functions = manifest.functions if manifest else ()
+    return tuple(Provenance(f.line, f.name, place(f.at) if f.at and f.c_name else None) for f in functions)
 
 
 def _moved(diagnostic: Diagnostic, translation: Translation) -> Diagnostic:

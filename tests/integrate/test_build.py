@@ -152,11 +152,11 @@ def test_a_library_still_overrides_our_weak_default(tmp_path, linker):
 
 
 @pytest.mark.parametrize("linker", LINKERS)
-def test_a_function_that_a_library_calls_back_stays_in_c(tmp_path, linker):
+def test_a_function_that_a_library_calls_back_keeps_a_copy_in_c(tmp_path, linker):
     component = "void each(void); static int sum; void visit(int n) { sum += n; }\n"
     component += 'int main(void) { each(); visit(100); printf("%d %s", sum, LANGUAGE); }'
     result = build_with_library(tmp_path, linker, component, "void visit(int); void each(void) { visit(1); visit(2); }")
-    assert "'visit' stays in C" in result.stderr
+    assert "'visit' keeps a copy in C" in result.stderr
     assert output_of(tmp_path / "program") == "103 Pancake"
 
 

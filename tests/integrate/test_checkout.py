@@ -70,7 +70,7 @@ def test_check_passes_on_its_own_output_and_fails_on_a_change(checkout):
     Path("include/sddf/step.h").write_text("#define STEP 78\n")
     assert re.search(r"\n  -.*77.*\n  \+.*78", invoke(f"{command} --check", 1).stderr)
     assert data(command)["rows"] != before
-    Path(ACME).write_text(UART.replace("STEP", "1.5"))
+    Path(ACME).write_text(UART.replace("STEP", "c * 1.5L"))
     assert "gone back to C: notified" in invoke(f"{command} --check", 1).stderr
 
 

@@ -121,7 +121,7 @@ def test_cakes_error_is_traced_to_the_c(message):
 
 
 def test_the_c_compilers_error_shows_the_line_of_the_glue():
-    Path("program.c").write_text(PROGRAM.replace("x * 3;", "x * FACTOR;"))
+    Path("program.c").write_text(PROGRAM.replace("*= 3;", "*= FACTOR;"))
     translated = translate(Request((Source(Path("program.c"), ("-DFACTOR=3",)),), "program", keep_in_c=("triple",)))
     flags = tuple(flag for flag in translated.glue_flags if "FACTOR" not in flag)
     with pytest.raises(InputError, match=r"(?s)FACTOR has changed.*program_glue.c, line \d+: C2PNK_WAS"):

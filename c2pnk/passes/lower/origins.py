@@ -5,14 +5,15 @@ from functools import partial
 
 from c2pnk.base.diagnostics import Location
 from c2pnk.ir import walk
-from c2pnk.ir.nodes import Body, Read, Stmt, Store
+from c2pnk.ir.nodes import Body, Loop, Read, Stmt, Store
 
 
 def fill(body: Body, around: Location) -> Body:
     done: list[Stmt] = []
     following = next((stmt.location for stmt in reversed(body) if stmt.location), around)
     for stmt in reversed(body):
-        following = stmt.location or (stmt.access.location if isinstance(stmt, Read | Store) else None) or following
+        part = stmt.access if isinstance(stmt, Read | Store) else stmt.label if isinstance(stmt, Loop) else stmt
+        following = stmt.location or part.location or following
         stmt = walk.map_bodies(stmt, partial(fill, around=following))
         done.append(stmt if stmt.location else replace(stmt, location=following))
     return tuple(reversed(done))
