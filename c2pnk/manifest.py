@@ -64,6 +64,10 @@ class Manifest:
     lines: dict[str, str]  # from each of these lines on, the Pancake comes from that place in the C
     foreign: list[Foreign]
     promises: list[Promise]
+    settled: list[
+        tuple[int, int, int]
+    ]  # the offset, size and value of each field of the heap that events take as given
+    configuration: dict[str, str]  # the SHA-256 of each section that the code is specialised for
 
     def as_data(self) -> dict[str, Any]:
         return asdict(self)

@@ -7,7 +7,7 @@ from c2pnk.analysis import homes, points_to
 from c2pnk.base import deep_stack
 from c2pnk.boundary import decide
 from c2pnk.boundary import lint as boundary_lint
-from c2pnk.contracts import dynamic, static
+from c2pnk.contracts import dynamic, found, static
 from c2pnk.emit import outputs, pancake, word_stores
 from c2pnk.emit.work import Work
 from c2pnk.frontend.load import load
@@ -21,6 +21,7 @@ from c2pnk.passes.cake import (
     base_register,
     branch_layout,
     conditions,
+    constants,
     dead_variables,
     entry_parameters,
     loop_scopes,
@@ -30,6 +31,7 @@ from c2pnk.passes.cake import (
     parking,
     saves,
     size_masks,
+    stub_calls,
 )  # fmt: skip
 from c2pnk.passes.lower import (
     blocks,
@@ -54,6 +56,7 @@ from c2pnk.passes.readable import chains, macros, offsets, variables
 from c2pnk.passes.simplify import (
     cells,
     dead_code,
+    error_paths,
     forward,
     frozen_copies,
     hoist,
@@ -61,6 +64,7 @@ from c2pnk.passes.simplify import (
     jump_threading,
     naming,
     settled,
+    specialise,
     stops,
     substitute,
     unroll,
@@ -90,6 +94,8 @@ _FRONT = (
     whole("entries", lambda w: entries.add(w.program, w.boundary.entered, w.boundary.mailbox)),
     whole("boundary-lint", lambda w: w.report(boundary_lint.check(w.component, w.boundary, w.program, w.request))),
     whole("immediates", lambda w: immediates.settle(w.program)),
+)
+_PROMISES = (
     whole("promises", lambda w: w.promise(static.check(w.component, w.program, w.boundary.escaped))),
     whole("promise-checks", lambda w: dynamic.add_checks(w.promised, w.boundary.escaped, w.request.check_promises)),
 )
@@ -126,7 +132,7 @@ _LINK = (
 _WRITE = whole("outputs", outputs.write)
 
 READABLE = (  # -O1 removes only what the translator itself added
-    *_FRONT, *_HOMES,
+    *_FRONT, *_PROMISES, *_HOMES,
     _SUBSTITUTE, _MASKS, *_OPERATIONS,
     each("dead-code", lambda d, w: dead_code.remove(d.body, keep_named=True)),
     _SUBSTITUTE,
@@ -142,17 +148,25 @@ READABLE = (  # -O1 removes only what the translator itself added
 )
 FAST = (  # -O2
     *_FRONT,
+    whole("found-promises", lambda w: w.configure(
+        *found.find(w.component, w.program, w.boundary.escaped, w.request.configuration))),
+    *_PROMISES,
+    each("error-paths", lambda d, w: error_paths.merge(d)),
+    each("empty-stubs", lambda d, w: stub_calls.drop_empty(d.body) if w.request.whole else d.body),
     whole("inline", lambda w: inline.run(w.program)),
     each("stops", lambda d, w: stops.end_paths(d.body)),
     *_HOMES,
     whole("cells", lambda w: cells.split(w.program, w.homes)),
     whole("settled", lambda w: settled.mark(w.program, w.homes)),
+    whole("specialise", lambda w: w.assume(*specialise.run(w.program, w.homes, w.configured))),
     _POWERS,
     whole("frozen-copies", lambda w: frozen_copies.make(w.program, w.homes)),
+    whole("constants", lambda w: constants.pool(w.program) if w.configured else None),
     each("name-loads", lambda d, w: naming.loads(d.body, w.homes)),
     _CLEAN_UP, _THREAD, _CONDITIONS,
     each("unroll", lambda d, w: unroll.run(d.body)),
     _CLEAN_UP, _SCALARS, _THREAD, _CLEAN_UP, *_OPERATIONS,
+    each("repeat-stubs", lambda d, w: stub_calls.repeat(d.body) if w.request.whole else d.body),
     each("updates", lambda d, w: updates.read_early(d.body)),
     _CLEAN_UP,
     each("counters", lambda d, w: multiplication.follow_counters(d.body)),
@@ -165,6 +179,8 @@ FAST = (  # -O2
     _SUBSTITUTE, _MASKS,
     each("multiplication", lambda d, w: multiplication.to_shifts(d.body)),
     _CONDITIONS, _TIDY, *_MEMORY, _EXITS,
+    whole("stub-operands", lambda w: stub_calls.trim(w.program) if w.request.whole else None),
+    each("join-stubs", lambda d, w: stub_calls.join(d.body, w.effects) if w.request.whole else d.body),
     each("size-masks", lambda d, w: size_masks.keep(d)),
     each("narrow-fields", lambda d, w: narrow_fields.by_words(d.body, w.homes)),
     each("intervals", lambda d, w: conditions.Intervals().run(d.body)),

@@ -149,6 +149,9 @@ class PointsTo:
         for cell in list(self._contents(item).stores.values()):
             self.escape(cell.pointees, f"'{item.name}', which C can reach, points at it")
 
+    def fill_from_outside(self, item: Object) -> None:
+        self._store({item: ANYWHERE}, WORD_BYTES, True, _OUTSIDE, "")
+
     def held_in(self, items: Iterable[Object]) -> set[Symbol | None]:
         return {held for item in items for cell in self._contents(item).stores.values() for held in cell.pointees}
 

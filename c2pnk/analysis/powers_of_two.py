@@ -1,12 +1,15 @@
 """Which divisors are sure to be powers of two. Zero counts as one, since C leaves dividing by it undefined."""
 
+from collections.abc import Callable
+
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Binary, Expr, Load, Var, Wrap
 from c2pnk.ir.symbols import Definition
 
 
 class PowersOfTwo:
-    def __init__(self, definition: Definition) -> None:
+    def __init__(self, definition: Definition, is_one: Callable[[Load], bool] = lambda _: False) -> None:
+        self._is_one = is_one
         self._values = walk.values_given(definition)
         self._known: dict[Var, bool] = {}
 
@@ -20,7 +23,7 @@ class PowersOfTwo:
                     self._known[expr] = not expr.is_global and all(map(self.holds, self._values[expr]))
                 return self._known[expr]
             case Load():
-                return any(promise.kind == "pow2" for promise in expr.access.promises)
+                return any(promise.kind == "pow2" for promise in expr.access.promises) or self._is_one(expr)
             case Wrap() if not expr.type.signed:
                 return self.holds(expr.operand)
             case Binary("<<" | ">>>") if self.holds(expr.left):

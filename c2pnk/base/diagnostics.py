@@ -10,10 +10,9 @@ Severity = Literal["error", "warning", "remark"]
 
 # The codes that can be a warning or a remark, and so can be named by -Werror=CODE and -Wno-CODE.
 OPTIONAL_CODES = (
-    "address-test", "bench", "c-copy", "called-back", "empty", "flags", "heap-in-foreign-call", "pancake-address",
-    "pancake-export", "pancake-shadow", "pancake-unreachable", "setvar", "stale-object", "stand-in", "unlisted",
-    "overlap", "reserved", "outside-heap",
-    "untranslatable",
+    "address-test", "bench", "c-copy", "called-back", "configuration", "empty", "flags", "heap-in-foreign-call",
+    "outside-heap", "overlap", "pancake-address", "pancake-export", "pancake-shadow", "pancake-unreachable", "reserved",
+    "setvar", "stale-object", "stand-in", "unlisted", "untranslatable",
 )  # fmt: skip
 
 

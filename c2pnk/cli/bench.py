@@ -13,12 +13,21 @@ from c2pnk.base.ownership import sealed
 from c2pnk.cli import output, saving
 from c2pnk.cli.backend_options import cake_option
 from c2pnk.cli.microkit_options import sdk_option
-from c2pnk.cli.options import PATH, DashesCommand, by_component, components_pancake_option, reads_c
+from c2pnk.cli.options import (
+    PATH,
+    DashesCommand,
+    by_component,
+    components_pancake_option,
+    reads_c,
+    specialise_option,
+    specialising_level,
+)
 from c2pnk.cli.tables import table
 from c2pnk.compare.scenario.file import load_scenario
 from c2pnk.measure import bench
-from c2pnk.measure.aarch64 import KINDS
+from c2pnk.measure import subjects as subjects_of
 from c2pnk.measure.bench_table import Row, as_row, chart, totals
+from c2pnk.measure.machine_code import KINDS
 from c2pnk.measure.profile import Profile, profile_of
 from c2pnk.request import Request, target
 from c2pnk.request.edited import with_pancake
@@ -29,6 +38,7 @@ _NO_SDK = Diagnostic(
     "remark", "bench", "there is no Microkit SDK, so neither count includes the inline notification code",
     remedy="name one in MICROKIT_SDK",
 )  # fmt: skip
+_NO_LIBRARY = replace(_NO_SDK, text="there is no Microkit SDK, so the C has c2pnk's event loop and system calls")
 
 
 @click.command(cls=DashesCommand, epilog="Example: c2pnk bench --sddf ~/sddf --svg bench.svg")
@@ -36,7 +46,8 @@ _NO_SDK = Diagnostic(
 @click.option("--scenario", type=PATH, help="The workload for FILE.c.")
 @click.option("--sddf", type=PATH, help="Measure this sDDF checkout's network components, not the bundled ones.")
 @click.option("--no-annotations", "bare", is_flag=True, help="Translate the network components without promises.")
-@click.option("--component", "chosen", multiple=True, help="Measure only ethernet, virt_rx, virt_tx or copy.")
+@click.option("--component", "chosen", multiple=True, help="Measure just this one; docs/performance.md lists them.")
+@specialise_option
 @click.option("--functions", is_flag=True, help="Break the counts and the code size down by function.")
 @click.option("--kinds", is_flag=True, help="Break the counts down by the kind of instruction.")
 @click.option("--profile", is_flag=True, help="List every instruction that ran, with its count per packet.")
@@ -50,9 +61,9 @@ _NO_SDK = Diagnostic(
 def command(
     request: Request, scenario: Path | None, sddf: Path | None, bare: bool, chosen: tuple[str, ...], functions: bool,
     kinds: bool, profile: bool, keep: Path | None, svg: Path | None, edits: tuple[Path, ...],
-    sdk: Path | None, cake: Path | None,
+    specialise: bool, sdk: Path | None, cake: Path | None,
 ) -> None:  # fmt: skip
-    """Count AArch64 instructions per packet, C against Pancake.
+    """Count instructions per packet, C against Pancake, on AArch64 or RISC-V.
 
     Without FILE.c it measures the bundled driver, virtualisers and copier. It needs the real cake, clang and lld.
     """
@@ -64,22 +75,23 @@ def command(
         raise click.BadParameter("name a file that ends in .svg", param_hint="--svg")
     backend = choose_backend(cake, Cake.name)
     assert isinstance(backend, Cake)
+    request = replace(request, level=specialising_level(request.level)) if specialise else request
     if scenario:
         subjects = [bench.Subject(request.name, _for_aarch64(request), load_scenario(scenario))]
     else:
-        subjects = bench.network_subjects(request, sddf, sdk, annotated=not bare)
-    if unknown := set(chosen) - {subject.name for subject in subjects}:
-        raise click.BadParameter(f"there is no component '{min(unknown)}'", param_hint="--component")
+        if unknown := set(chosen) - set(subjects_of.names(sddf)):
+            raise click.BadParameter(f"there is no component '{min(unknown)}'", param_hint="--component")
+        triple = click.get_current_context().params["triple"] or "aarch64"
+        subjects = subjects_of.find(request, chosen, sddf, sdk, not bare, target.from_triple(triple).architecture)
     edited = by_component(edits, [subject.name for subject in subjects])
     subjects = [replace(s, request=with_pancake(s.request, edited.get(s.name))) for s in subjects]
 
     measurements: list[bench.Measurement] = []
-    diagnostics = [] if sdk or scenario else [_NO_SDK]
+    diagnostics = [] if sdk or scenario else [_NO_LIBRARY if request.whole else _NO_SDK]
     with tempfile.TemporaryDirectory(prefix="c2pnk-") as scratch:
-        for subject in (subject for subject in subjects if not chosen or subject.name in chosen):
-            measured, warnings = bench.measure(
-                subject, backend, (keep or Path(scratch)) / subject.name, saving.is_forced()
-            )
+        for subject in subjects:
+            directory = (keep or Path(scratch)) / subject.name
+            measured, warnings = bench.measure(subject, backend, directory, saving.is_forced(), specialise)
             measurements += measured
             diagnostics += [warning for warning in warnings if warning.severity != "remark"]
     output.stop_if_fatal(diagnostics)
@@ -107,17 +119,23 @@ def _for_aarch64(request: Request) -> Request:
 
 
 def _as_data(row: Row) -> dict[str, Any]:
-    return {**asdict(row), "ratio": row.ratio}
+    return {
+        **asdict(row),
+        "ratio": row.ratio,
+        "ratio_specialised": row.c_specialised and row.pancake / row.c_specialised,
+    }
 
 
 def _table(rows: list[Row]) -> str:
     def cells(row: Row) -> tuple[object, ...]:
         counts = (f"{row.c:.1f}", f"{row.pancake:.1f}", f"{row.ratio:.2f}")
         sizes = (row.c_size, row.pancake_size, f"{row.pancake_size / max(row.c_size, 1):.2f}")
-        return (row.component, row.burst, *counts, *sizes)
+        special = (f"{row.c_specialised:.1f}", f"{row.pancake / row.c_specialised:.2f}") if row.c_specialised else ()
+        return (row.component, row.burst, *counts, *special, *sizes)
 
-    headings = ("component", "burst", "C", "Pancake", "ratio", "C bytes", "Pancake bytes", "ratio")
-    return table("<>>>>>>>", headings, map(cells, rows))
+    more = ("C specialised", "ratio") if rows[0].c_specialised else ()
+    headings = ("component", "burst", "C", "Pancake", "ratio", *more, "C bytes", "Pancake bytes", "ratio")
+    return table("<".ljust(len(headings), ">"), headings, map(cells, rows))
 
 
 def _breakdown(row: Row) -> str:

@@ -15,6 +15,8 @@ from c2pnk.cli.options import (
     ignore_flag_option,
     level_option,
     prove_option,
+    specialise_option,
+    specialising_level,
     stack_size_option,
     strict_option,
     whole_option,
@@ -65,6 +67,7 @@ def _file(text: str) -> tuple[Glob, Path]:
 @strict_option
 @whole_option
 @prove_option
+@specialise_option
 @stack_size_option
 @click.option("-o", "keep", type=click.Path(path_type=Path, resolve_path=True), help="Keep the generated files here.")
 @click.option("--launcher", is_flag=True, help="The command is one compiler or linker, and your build calls c2pnk.")
@@ -75,7 +78,7 @@ def command(
     globs: tuple[Glob, ...], more_globs: tuple[Glob, ...], level: int, levels: tuple[tuple[Glob, int], ...],
     annotations: tuple[tuple[Glob, Path], ...], strict: bool, stack_size: int | None, keep: Path | None,
     ignored: tuple[str, ...], launcher: bool, edits: tuple[tuple[Glob, Path], ...], whole: bool, prove: bool,
-    backend: Backend,
+    specialise: bool, backend: Backend,
 ) -> None:  # fmt: skip
     """Run your own build, with some sources translated.
 
@@ -84,10 +87,12 @@ def command(
     """
     if not after_dashes():
         raise click.UsageError("give the build command after '--'")
+    if specialise and launcher:
+        raise click.UsageError("--specialise must see the whole build, so it cannot go with --launcher")
     plan = Plan(
         Selection((*globs, *more_globs), whole),
         backend,
-        level,
+        specialising_level(level) if specialise else level,
         strict,
         levels,
         annotations,
@@ -97,6 +102,7 @@ def command(
         saving.is_forced(),
         edits,
         prove,
+        specialise,
     )
     if launcher:
         click.get_current_context().exit(_launch(plan))
@@ -105,10 +111,12 @@ def command(
         {**asdict(linked), "program": str(linked.program), "sources": list(map(str, linked.sources))}
         for linked in result.linked
     ]
-    text = "\n".join(_summary(linked, backend) for linked in result.linked)
+    special = [f"{os.path.relpath(program)}: specialised for its configuration" for program in result.specialised]
+    text = "\n".join([*(_summary(linked, backend) for linked in result.linked), *special])
     diagnostics = adjusted([*result.diagnostics, *(backend_remarks(backend) if result.linked else [])])
     ok = not any(diagnostic.severity == "error" for diagnostic in diagnostics)
-    output.finish({"ok": ok, "backend": backend.name, "rows": rows}, text, diagnostics)
+    data = {"ok": ok, "backend": backend.name, "rows": rows, "specialised": list(map(str, result.specialised))}
+    output.finish(data, text, diagnostics)
     click.get_current_context().exit(0 if ok else 1)
 
 

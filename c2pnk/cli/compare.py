@@ -9,7 +9,7 @@ import click
 from c2pnk.base.diagnostics import Diagnostic, Location
 from c2pnk.cli import output
 from c2pnk.cli.backend_options import backend_options, backend_remarks
-from c2pnk.cli.options import PATH, DashesCommand, pancake_option, reads_c
+from c2pnk.cli.options import PATH, DashesCommand, pancake_option, reads_c, specialise_option, specialising_level
 from c2pnk.compare.compare import Comparison, compare
 from c2pnk.compare.scenario.file import load_scenario
 from c2pnk.request import Request
@@ -20,6 +20,7 @@ from c2pnk.toolchain.backend import Backend
 @reads_c()
 @click.option("--scenario", "path", required=True, type=PATH, help="The TOML file of events.")
 @pancake_option
+@specialise_option
 @click.option("--seed", type=int, help="Replace the scenario's seed.")
 @click.option("--events", type=click.IntRange(0), help="Replace the scenario's number of events.")
 @click.option(
@@ -32,6 +33,7 @@ def command(
     request: Request,
     path: Path,
     pancake: Path | None,
+    specialise: bool,
     seed: int | None,
     events: int | None,
     least: float,
@@ -46,7 +48,8 @@ def command(
     scenario = replace(
         scenario, seed=scenario.seed if seed is None else seed, count=scenario.count if events is None else events
     )
-    result = compare(request, scenario, backend, pancake)
+    request = replace(request, level=specialising_level(request.level)) if specialise else request
+    result = compare(request, scenario, backend, pancake, specialise)
     data = {key: value for key, value in asdict(result).items() if key != "diagnostics"}
     shares = {"covered_share": result.covered_share, "pancake_covered_share": result.pancake_covered_share}
     faults = [

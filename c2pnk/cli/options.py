@@ -58,6 +58,12 @@ def level_option(default: int = 1) -> Callable[[Callable[..., None]], Callable[.
     )  # fmt: skip
 
 
+def specialising_level(level: int) -> int:
+    if level == 1 and click.get_current_context().get_parameter_source("level") == ParameterSource.COMMANDLINE:
+        raise click.UsageError("only -O2 can be specialised")
+    return 2
+
+
 def _triple(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str | None:
     """A bare architecture means bare metal, as Microkit is, unless it is this host's."""
     if value is None:
@@ -77,6 +83,7 @@ whole_option = click.option("--whole", is_flag=True, help="Make the whole protec
 prove_option = click.option(
     "--prove", is_flag=True, help="Prove each translation, and fail unless all of it is proved."
 )
+specialise_option = click.option("--specialise", is_flag=True, help="Specialise for the configuration that is used.")
 stack_size_option = click.option(
     "--stack-size", type=_Bytes(1, 1 << 30), metavar="BYTES", help="The stack for recursion."
 )
@@ -114,6 +121,13 @@ _OPTIONS = (
     click.option("--name", help="The component's name [default: the first file's stem]."),
     strict_option,
     whole_option,
+    click.option(
+        "--config-section",
+        "sections",
+        multiple=True,
+        metavar="SECTION=FILE",
+        help="Specialise for the bytes that this section will hold. It implies -O2.",
+    ),
     click.option("--keep-in-c", multiple=True, metavar="FUNCTION", help="Leave this function in C."),
     click.option("--only", multiple=True, metavar="FUNCTION", help="Translate just the functions named."),
     stack_size_option,
@@ -182,6 +196,13 @@ def _take_request(given: dict[str, Any]) -> Request:
     sources = sources_from(database, files, flags, entries) if database else tuple(Source(f, flags) for f in files)
     sources = tuple(replace(source, flags=without(ignored, source.flags, source.directory)) for source in sources)
     settings = {key: given.pop(key) for key in _SETTINGS}
+    sections = [text.partition("=")[::2] for text in given.pop("sections")]
+    if not all(name and file for name, file in sections) or len(dict(sections)) < len(sections):
+        raise click.BadParameter("write SECTION=FILE, once for each section", param_hint="--config-section")
+    if sections:
+        settings["level"] = specialising_level(settings["level"])
+        settings["configuration"] = tuple((name, Path(file).read_bytes()) for name, file in sections)
+        settings["configuration_files"] = tuple(Path(file) for _, file in sections)
     if settings["whole"] and settings["only"]:
         raise click.UsageError("--whole translates everything, so it cannot go with --only")
     settings |= {"progress": _Status().show} if sys.stderr.isatty() else {}

@@ -18,10 +18,11 @@ from c2pnk.compare.emulator.trace import Access, Step
 from c2pnk.compare.lockstep import Lockstep
 from c2pnk.compare.scenario.file import Scenario
 from c2pnk.compare.scenario.models import require_matches
+from c2pnk.compare.scenario.script import Script
 from c2pnk.compare.scenario.world import World
 from c2pnk.frontend.flags import normalise
 from c2pnk.pipeline import translate
-from c2pnk.request import Request, Translation
+from c2pnk.request import Configuration, Request, Translation
 from c2pnk.request.edited import with_pancake
 from c2pnk.toolchain.backend import Backend, StandIn
 from c2pnk.toolchain.cc import choose_compiler
@@ -65,30 +66,50 @@ def _share(files: Sequence[Coverage]) -> float:
     return sum(file.covered for file in files) / max(sum(file.lines for file in files), 1)
 
 
-def compare(request: Request, scenario: Scenario, backend: Backend, edited: Path | None = None) -> Comparison:
+def compare(
+    request: Request, scenario: Scenario, backend: Backend, edited: Path | None = None, specialise: bool = False
+) -> Comparison:
     """A difference is an `InputError` with the code `difference`.
 
     Checking promises changes the code, so the scenario is played with the checks, and then on the translation as
-    it ships. `edited` is Pancake to use in place of the latter's generated text.
+    it ships. `edited` is Pancake to use in place of the latter's generated text. To `specialise` is to take the
+    configuration from the scenario.
     """
     plain = translate(with_pancake(request, edited))
-    checking = plain if edited else translate(replace(request, check_promises=True))
-    checked = StandIn(checked=True, hosted=False)
-    backend = checked if isinstance(backend, StandIn) else backend
-    # Only the stand-in knows which Pancake lines run, so it has the last play.
-    plays = {(t.pancake, t.glue, b): (t, b) for t, b in ((checking, backend), (plain, backend), (plain, checked))}
     compiler = choose_compiler(plain.glue_flags)
     sources = {normalise(source).path for source in request.sources}
+    checked = StandIn(checked=True, hosted=False)
+    backend = checked if isinstance(backend, StandIn) else backend
     with tempfile.TemporaryDirectory(prefix="c2pnk-") as scratch:
         c, interface = build_c(
             (*request.sources, *request.linked()), compiler, Path(scratch) / "c", True, request.whole
         )
+        if specialise:
+            request = replace(request, configuration=configuration(scenario, c, interface))
+            plain = translate(with_pancake(request, edited))
+        if request.configuration:  # a trial that changes it is of a domain that refuses to start
+            usual = configuration(scenario, c, interface)
+            kept = (trial for trial in scenario.trials if configuration(scenario, c, interface, trial.script) == usual)
+            scenario = replace(scenario, trials=tuple(kept))
+        checking = plain if edited else translate(replace(request, check_promises=True))
+        # Only the stand-in knows which Pancake lines run, so it has the last play.
+        plays = {(t.pancake, t.glue, b): (t, b) for t, b in ((checking, backend), (plain, backend), (plain, checked))}
         for translation, used in plays.values():
             program = load_translated(translation)
             with traced_back(translation):
                 pancake = build_pancake(translation, program, used, interface, compiler, Path(scratch), traced=True)
                 result = play(scenario, c, pancake, _with_own_memory(interface, translation, c, pancake), sources)
     return replace(result, diagnostics=plain.diagnostics)
+
+
+def configuration(
+    scenario: Scenario, c: Image, interface: Interface, trial: Script | None = None, burst: int = 0
+) -> Configuration:
+    world = World(scenario, c, interface, burst)
+    world.configure()
+    if trial:
+        world.run(trial)
+    return world.configuration()
 
 
 def _with_own_memory(interface: Interface, translation: Translation, *images: Image) -> Interface:

@@ -12,7 +12,7 @@ from typing import Any
 
 from c2pnk.base.resources import RULES
 from c2pnk.ir import build
-from c2pnk.ir.foreign import ORDERS, RELAXED, Assembly, Atomic, CallOut, Fence, Operand
+from c2pnk.ir.foreign import ORDERS, RELAXED, Assembly, Atomic, CallOut, Fence, Operand, Repeat, Series
 from c2pnk.ir.types import WORD, WORD_BYTES, Int, Pointer, Type, Void, as_int
 
 BEGIN, END = "/* begin */", "/* end */"
@@ -44,15 +44,27 @@ class Writer:
         self.numbers |= {name: number for number, name in enumerate(names)}
         self._unique = count()
 
-    def lines(self, operation: CallOut | Fence | Atomic | Assembly, callee: str = "") -> list[str]:
+    def lines(self, operation: CallOut | Fence | Atomic | Assembly | Repeat | Series, callee: str = "") -> list[str]:
         match operation:
             case CallOut():
                 return self._call(operation, callee)
+            case Series(steps):  # one is a barrier, which leaves the registers alone
+                return [line for step in steps for line in self.lines(step)]
+            case Repeat():
+                return self._repeat(operation)
             case Fence(order):
                 operation = Assembly(self.table["fences"][ORDERS[order]], (), ())
             case Atomic():
                 operation = self._atomic(operation)
         return self._assembly(operation)
+
+    def _repeat(self, repeat: Repeat) -> list[str]:
+        counter, _, shifted = self.table["repeat"]["registers"]
+        operand = shifted if repeat.shift else counter
+        text = self._filled(repeat.assembly.template, repeat.assembly.operands, [self.numbers[operand]])
+        values = {"shift": repeat.shift, "step": repeat.step}
+        before, shift, after = (self.table["repeat"][part].format(**values) for part in ("before", "shift", "after"))
+        return [*before.splitlines(), *[shift] * bool(repeat.shift), BEGIN, text, END, *after.splitlines()]
 
     def _line(self, kind: str, *operands: object) -> str:
         return str(self.table[kind].format(*operands))
@@ -123,7 +135,7 @@ class Writer:
         registers = self._registers(assembly, free)
         saved = [self.names[number] for number in sorted(used) if number in self.table["kept"]]
         lines = [self._line("push", name) for name in saved]
-        if second in used and any(operand.is_result for operand in operands):
+        if second in (*used, *registers) and any(operand.is_result for operand in operands):
             old, second = second, _take(free)
             lines.append(self._line("move", self.names[second], self.names[old]))
 

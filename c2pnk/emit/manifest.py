@@ -13,7 +13,7 @@ from typing import Any, Literal
 from c2pnk import manifest
 from c2pnk.emit.work import Work
 from c2pnk.ir import build, walk
-from c2pnk.ir.foreign import ORDERS, Assembly, Atomic, CallOut, Fence, Wrapper
+from c2pnk.ir.foreign import ORDERS, Assembly, Atomic, CallOut, Fence, Repeat, Series, Wrapper
 from c2pnk.ir.nodes import Address, CodeAddress, Foreign
 from c2pnk.ir.symbols import Object, Symbol
 from c2pnk.ir.types import Record
@@ -41,6 +41,12 @@ def make(work: Work, lines: list[str], heap_symbol: str, c_names: Mapping[Symbol
             manifest.Foreign(name, wrapper.kind, _detail(wrapper), len(calls[wrapper].arguments), wrapper.results)
             for wrapper, name in scope.wrappers.items()
         ],
+        settled=[
+            (work.heap.placed[item].offset + offset, size, value & build.ALL_BITS)
+            for (item, offset, size), value in work.assumed.items()
+            if item in work.heap.placed
+        ],
+        configuration={item.section: hashlib.sha256(data).hexdigest() for item, data in work.configured.items()},
         promises=[manifest.Promise(p.kind, p.subject, p.location.brief) for p in work.promised.promises()],
     )
 
@@ -114,6 +120,10 @@ def _detail(wrapper: Wrapper) -> str:
             return ORDERS[order]
         case Assembly(template):
             return template
+        case Repeat(assembly, shift, step):
+            return f"{assembly.template}, for a counter shifted by {shift} in steps of {step}"
+        case Series(steps):
+            return "; ".join(_detail(Wrapper("", step)) for step in steps)
         case Atomic(operation, _, order):
             return f"{operation} {ORDERS[order]}"
     return wrapper.operation.why

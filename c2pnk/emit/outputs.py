@@ -45,6 +45,7 @@ def write(work: Work) -> None:
         "functions": report.functions(component, work.boundary),
         "foreign_calls": foreign_calls,
         "promises": report.promises(work.promised.promises()),
+        "sections": {item.section: item.name for item in component.objects if item.section and item.defined},
         "address_tests": report.with_code(work.diagnostics, "address-test"),
         "heap_touched_by_c": report.with_code(work.diagnostics, "heap-in-foreign-call"),
         "memory": report.memory(component, work.program, work.scope, sizes),
@@ -59,7 +60,7 @@ def write(work: Work) -> None:
         report=data,
         glue_flags=component.flags,
         diagnostics=tuple(work.diagnostics),
-        dependencies=(*component.files, *filter(None, [request.pancake])),
+        dependencies=(*component.files, *request.configuration_files, *filter(None, [request.pancake])),
         edited=request.pancake,
         stubs=assembly,
     )

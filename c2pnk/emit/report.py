@@ -67,7 +67,7 @@ def foreign_calls(program: Program, scope: FileScope) -> list[Data]:
 
 
 def promises(found: list[Promise]) -> list[Data]:
-    return [{"kind": promise.kind, "subject": promise.subject, "at": _at(promise.location)} for promise in found]
+    return [{"kind": p.kind, "subject": p.subject, "at": _at(p.location), "found": p.is_found} for p in found]
 
 
 def memory(component: Component, program: Program, scope: FileScope, sizes: Sizes) -> Data:

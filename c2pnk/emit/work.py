@@ -11,10 +11,11 @@ from c2pnk.boundary.decide import Boundary
 from c2pnk.contracts.static import Promised
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.ir.component import Component
-from c2pnk.ir.symbols import Function, Program
+from c2pnk.ir.symbols import Function, Object, Program
 from c2pnk.layout.heap import HeapMap
 from c2pnk.pancake import tree
 from c2pnk.passes.simplify.clean_up import CleanUp
+from c2pnk.passes.simplify.specialise import Place
 from c2pnk.request import Request, Translation
 
 
@@ -26,6 +27,8 @@ class Work:
     function: Function = field(init=False)  # that a pass over each function is at
     component: Component = field(init=False)  # parse
     boundary: Boundary = field(init=False)  # boundary
+    configured: dict[Object, bytes] = field(default_factory=dict)  # found-promises
+    assumed: dict[Place, int] = field(default_factory=dict)  # specialise
     promised: Promised = field(init=False)  # promises
     facts: PointsTo = field(init=False)  # points-to
     homes: Homes = field(init=False)  # homes, with the next two
@@ -57,6 +60,14 @@ class Work:
         self.promised = promised
         self.report(promised.diagnostics)
         return promised.program
+
+    def configure(self, configured: dict[Object, bytes], diagnostics: Iterable[Diagnostic]) -> None:
+        self.configured = configured
+        self.report(diagnostics)
+
+    def assume(self, program: Program, assumed: dict[Place, int]) -> Program:
+        self.assumed = assumed
+        return program
 
     def learn(self, facts: PointsTo) -> None:
         self.facts = facts

@@ -59,6 +59,7 @@ def statements(operation: Operation, name_of: Namer) -> list[str]:
             return [f"__atomic_thread_fence({_order(order)});"]
         case Stop(why):
             return [f"c2pnk_fail({quoted(why)});"]
+    assert isinstance(operation, Atomic), operation
     return _atomic(operation, spelling(operation.type, name_of))
 
 

@@ -50,7 +50,7 @@ def load(request: Request) -> Component:
     for unit, name in ((unit, name) for unit in units for name in request.callbacks if name in unit.named):
         symbols.symbol(unit, unit.named[name][-1]).keeps_name = "another file calls it"
     patched = list(_patched(request, symbols))
-    domain = whole.link(symbols) if request.whole else None
+    domain = whole.link(symbols, request.are_pulled) if request.whole else None
     dispatch.translate_reached(symbols)
 
     def position(symbol: Symbol) -> tuple[int, bool, str, int]:

@@ -15,7 +15,7 @@ from c2pnk.ir.symbols import Function, Object, Symbol
 _LAST = 65536  # the priority of a constructor that gives none
 
 
-def link(symbols: Symbols) -> Domain:
+def link(symbols: Symbols, takes_all: bool) -> Domain:
     """Translates all that is reached."""
     starts = [symbols.public(name) for name in (("main",) if symbols.defines("main") else (rules.START, rules.SERVE))]
     for name in rules.PATCHED:
@@ -28,7 +28,7 @@ def link(symbols: Symbols) -> Domain:
 
     constructors: list[tuple[int, Symbol]] = []
     taken: set[Unit] = set()
-    needed = {unit for unit in symbols.units if not unit.is_library}
+    needed = {unit for unit in symbols.units if takes_all or not unit.is_library}
     while needed - taken:
         for unit in sorted(needed - taken, key=lambda unit: unit.index):
             constructors += _take(symbols, unit)

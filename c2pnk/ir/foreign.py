@@ -46,6 +46,7 @@ class Operand:
     in_memory: bool = False  # its word is an address
     register: str = ""  # that the C ties it to
     constant: int | None = None  # it then has no word
+    is_dropped: bool = False  # an output that nothing uses
 
     @property
     def is_given(self) -> bool:
@@ -53,7 +54,7 @@ class Operand:
 
     @property
     def is_result(self) -> bool:
-        return self.constraint.startswith(("=", "+")) and not self.in_memory
+        return self.constraint.startswith(("=", "+")) and not (self.in_memory or self.is_dropped)
 
     @property
     def must_be_constant(self) -> bool:
@@ -68,13 +69,29 @@ class Assembly:
 
 
 @frozen
+class Repeat:
+    """Takes a counter and a limit. While below that, the counter is shifted, given to the assembly and stepped."""
+
+    assembly: Assembly
+    shift: int
+    step: int
+
+
+@frozen
+class Series:
+    """Each step takes the next of the words. Only the last has results."""
+
+    steps: tuple[Assembly | Fence | Repeat, ...]
+
+
+@frozen
 class Stop:
     """Ends the program loudly. `why` is the translator's own text, with at most C identifiers in it."""
 
     why: str
 
 
-Operation: TypeAlias = CallOut | Fence | Atomic | Assembly | Stop
+Operation: TypeAlias = CallOut | Fence | Atomic | Assembly | Repeat | Series | Stop  # only stubs repeat or join
 
 
 @frozen
@@ -89,7 +106,7 @@ class Wrapper:
                 return "call"
             case Fence() | Assembly(operands=()):
                 return "fence"
-            case Assembly():
+            case Assembly() | Repeat() | Series():
                 return "assembly"
         return "atomic" if isinstance(self.operation, Atomic) else "stop"
 
@@ -104,7 +121,7 @@ class Wrapper:
         match self.operation:
             case CallOut(result=result):
                 return word_count(result)
-            case Assembly(operands=operands):
+            case Assembly(operands=operands) | Series((*_, Assembly(operands=operands))):
                 return sum(operand.is_result for operand in operands)
         return int(isinstance(self.operation, Atomic))
 

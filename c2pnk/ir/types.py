@@ -19,6 +19,7 @@ class Promise:
     kind: Literal["frozen", "pow2"]
     subject: str
     location: Location = field(compare=False)
+    is_found: bool = False  # by the translator, or implied by a configuration
 
 
 @frozen

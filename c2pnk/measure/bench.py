@@ -1,39 +1,35 @@
-"""Exact AArch64 instruction counts for each packet: the real cake against clang -O2."""
+"""Exact instruction counts for each packet: the real cake against clang -O2."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from c2pnk.base import resources, rules
+from c2pnk.base import rules
 from c2pnk.base.diagnostics import Diagnostic, Location, error
 from c2pnk.base.frozen import frozen
 from c2pnk.base.ownership import require_ours
+from c2pnk.compare.compare import configuration
 from c2pnk.compare.differences import difference_in_work
 from c2pnk.compare.emulator.build import RETURN, Interface, build_c, build_pancake
 from c2pnk.compare.emulator.image import Image
 from c2pnk.compare.emulator.machine import Machine
 from c2pnk.compare.emulator.trace import Access
 from c2pnk.compare.lockstep import Lockstep
-from c2pnk.compare.scenario.file import Scenario, load_scenario
+from c2pnk.compare.scenario.file import Scenario
 from c2pnk.compare.scenario.world import World
-from c2pnk.integrate.corpus.components import bundled_components, upstream_components
-from c2pnk.measure.aarch64 import KINDS, event_path, kind_of
+from c2pnk.integrate.build import archive
+from c2pnk.measure import machine_code
+from c2pnk.measure.machine_code import KINDS
 from c2pnk.pipeline import translate
-from c2pnk.request import Request, target
+from c2pnk.request import Configuration, Request, Source, target
 from c2pnk.toolchain.backend import Cake
-from c2pnk.toolchain.cc import choose_compiler
+from c2pnk.toolchain.cc import Compiler, choose_compiler
 from c2pnk.toolchain.origins import load_translated, traced_back
 
 BURSTS = (1, 32)
 PACKETS = 256  # once round a descriptor ring, so that its wrap counts once
-SCENARIOS = resources.CORPUS / "scenarios"
-
-_UPSTREAM = {
-    "ethernet/imx": "ethernet",
-    "network/virt_rx": "virt_rx",
-    "network/virt_tx": "virt_tx",
-    "network/copy": "copy",
-}
 
 
 @frozen
@@ -41,6 +37,7 @@ class Subject:
     name: str
     request: Request
     scenario: Scenario
+    linked: tuple[Path, ...] = ()  # what else upstream links with a whole domain: libmicrokit, and its memcpy
 
 
 @frozen
@@ -62,8 +59,9 @@ class Side:
     def by_kind(self) -> dict[str, float]:
         totals = dict.fromkeys(KINDS, 0.0)
         for address, count in self.executed.items():
-            in_cake = self.image.lines.find(address) is None  # only C has line numbers
-            totals[kind_of(self.image.instruction_at(address), in_cake)] += count
+            routine = self.image.routine_at(address)
+            in_cake = routine is not None and routine.name.startswith("cml_")
+            totals[machine_code.kind_at(self.image, address, in_cake)] += count
         return totals
 
     def by_function(self) -> dict[str, float]:
@@ -75,7 +73,11 @@ class Side:
         return dict(sorted(totals.items(), key=lambda item: (-item[1], item[0])))
 
     def code(self) -> dict[str, int]:
-        return event_path(self.image, rules.EVENT_HANDLERS)
+        """A whole domain's `main` counts too, as libmicrokit has its loop there, but not the `init` that it calls."""
+        loops = (name for name in self.image.symbols if rules.SERVE in name)
+        found = machine_code.event_path(self.image, [*rules.EVENT_HANDLERS, *loops])
+        in_main = machine_code.event_path(self.image, ["main"] if "_start" in self.image.symbols else [])
+        return found | {name: size for name, size in in_main.items() if name == "main"}
 
 
 @frozen
@@ -84,47 +86,65 @@ class Measurement:
     burst: int
     c: Side
     pancake: Side
-
-
-def network_subjects(template: Request, sddf: Path | None, sdk: Path | None, annotated: bool) -> list[Subject]:
-    """The driver, the virtualisers and the copier, bundled or upstream's, with the settings of `template`."""
-    subjects = []
-    if sddf:
-        found = {c.name: c for c in upstream_components(sddf, sdk, "benchmark", tuple(_UPSTREAM))}
-        components = {short: found[name] for name, short in _UPSTREAM.items()}
-    else:
-        components = {component.name: component for component in bundled_components(sdk, "benchmark")}
-    for name, component in components.items():
-        extra = () if annotated or sddf else ("-DC2PNK_NO_PROMISES",)
-        sources = tuple(replace(source, flags=source.flags + extra) for source in component.request.sources)
-        shipped = (resources.ANNOTATIONS / "sddf" / f"{name}.toml",) if annotated and sddf else ()
-        request = replace(template, sources=sources, name=name, annotations=template.annotations + shipped, strict=True)
-        subjects.append(
-            Subject(name, request, load_scenario(SCENARIOS / ("upstream" if sddf else "") / f"{name}.toml"))
-        )
-    return subjects
+    c_specialised: Side | None = None
 
 
 def measure(
-    subject: Subject, cake: Cake, directory: Path, force: bool = False
+    subject: Subject, cake: Cake, directory: Path, force: bool = False, specialise: bool = False
 ) -> tuple[list[Measurement], tuple[Diagnostic, ...]]:
     """The measurements and the translation's warnings. Everything that is built is left in `directory`."""
-    if subject.scenario.bench is None:
+    request, scenario = subject.request, subject.scenario
+    if scenario.bench is None:
         remedy = "add a 'bench' script that moves `burst` packets"
-        raise error("scenario", "the scenario has no workload to measure", Location(subject.scenario.file), remedy)
-    if target.from_flags(subject.request.sources[0].flags).architecture != "aarch64":
-        raise error("target", "bench counts AArch64 instructions", remedy="add --target aarch64")
-    translation = translate(subject.request)
-    if not force:
-        require_ours({directory / "pancake" / name: text for name, text in translation.files().items()})
+        raise error("scenario", "the scenario has no workload to measure", Location(scenario.file), remedy)
+    if target.from_flags(request.sources[0].flags).architecture == "x86_64":
+        raise error("target", "bench counts AArch64 or RISC-V instructions", remedy="add --target aarch64")
+    translation = translate(request)
     compiler = choose_compiler(translation.glue_flags)
     if not compiler.is_clang:
         compiler = choose_compiler(translation.glue_flags, ["clang"])
-    program = load_translated(translation)
-    c, interface = build_c(subject.request.sources, compiler, directory / "c", traced=False)
-    with traced_back(translation):
-        pancake = build_pancake(translation, program, cake, interface, compiler, directory / "pancake", traced=False)
-    return [count(subject, c, pancake, interface, burst) for burst in BURSTS], translation.diagnostics
+    sources, built = _c_parts(subject, compiler, translation.glue_flags, directory / "c")
+    c, interface = build_c(sources, compiler, directory / "c", False, request.whole, built)
+
+    @cache
+    def images(given: Configuration) -> tuple[Image, Image | None]:
+        nonlocal translation
+        translation = translate(replace(request, configuration=given)) if specialise else translation
+        if not force:
+            require_ours({directory / "pancake" / name: text for name, text in translation.files().items()})
+        program = load_translated(translation)
+        with traced_back(translation):
+            pancake = build_pancake(translation, program, cake, interface, compiler, directory / "pancake", False)
+        if not given:
+            return pancake, None
+        return pancake, build_c(sources, compiler, directory / "c_specialised", False, request.whole, built, given)[0]
+
+    found = []
+    for burst in BURSTS:
+        pancake, special = images(
+            configuration(scenario, c, interface, burst=burst) if specialise else request.configuration
+        )
+        measured = count(subject, c, pancake, interface, burst)
+        found.append(
+            replace(measured, c_specialised=count(subject, c, special, interface, burst).pancake if special else None)
+        )
+    return found, translation.diagnostics
+
+
+def _c_parts(
+    subject: Subject, compiler: Compiler, flags: Sequence[str], directory: Path
+) -> tuple[list[Source], list[Path]]:
+    """The sources and the objects of the C as upstream builds it. c2pnk's own fill in for a missing libmicrokit."""
+    request, built = subject.request, []
+    directory.mkdir(parents=True, exist_ok=True)
+    for file in subject.linked:
+        if file.suffix == ".a":
+            built += archive.extract(file, directory)
+        else:
+            built.append(compiler.compile(file, [*flags, f"-I{file.parent}"], directory / f"{file.stem}.o"))
+    has_library = any(file.suffix == ".a" for file in subject.linked)
+    others = [source for source in request.linked() if not (has_library and source.path in rules.WHOLE_SOURCES)]
+    return [*request.sources, *others], built
 
 
 def count(subject: Subject, c: Image, pancake: Image, interface: Interface, burst: int) -> Measurement:
@@ -159,7 +179,7 @@ def _side(machine: Machine, blocks: Counter[tuple[int, int]]) -> Side:
     excluded = {image.symbols[name] for name in (*image.outside, RETURN)}
     executed: Counter[int] = Counter()
     for (start, size), times in blocks.items():
-        executed.update({address: times for address in range(start, start + size, 4) if address not in excluded})
+        executed.update({at: times for at in machine_code.addresses(image, start, start + size) if at not in excluded})
     accesses = (step for step in machine.trace if isinstance(step, Access))
     touched = {step.place: machine.memory.describe(step.address) for step in accesses if isinstance(step.place, int)}
     return Side(image, {address: executed[address] / PACKETS for address in sorted(executed)}, touched)

@@ -4,8 +4,8 @@ from dataclasses import field
 
 from c2pnk.base.frozen import frozen
 from c2pnk.base.templates import render
-from c2pnk.measure.aarch64 import KINDS
 from c2pnk.measure.bench import BURSTS, Measurement
+from c2pnk.measure.machine_code import KINDS
 
 TOTAL = "total"
 
@@ -26,6 +26,7 @@ class Row:
     pancake_code: dict[str, int] = field(default_factory=dict)
     c_kinds: dict[str, float] = field(default_factory=dict)
     pancake_kinds: dict[str, float] = field(default_factory=dict)
+    c_specialised: float | None = None  # by clang, given the same constants
 
     @property
     def ratio(self) -> float:
@@ -38,7 +39,7 @@ def as_row(measured: Measurement) -> Row:
     return Row(
         measured.component, measured.burst, c.instructions, pancake.instructions, sum(c_code.values()),
         sum(pancake_code.values()), c.by_function(), pancake.by_function(), c_code, pancake_code,
-        c.by_kind(), pancake.by_kind(),
+        c.by_kind(), pancake.by_kind(), measured.c_specialised.instructions if measured.c_specialised else None,
     )  # fmt: skip
 
 
@@ -49,6 +50,7 @@ def totals(rows: list[Row]) -> list[Row]:
             TOTAL, burst, sum(row.c for row in group), sum(row.pancake for row in group),
             sum(row.c_size for row in group), sum(row.pancake_size for row in group),
             c_kinds={kind: sum(row.c_kinds[kind] for row in group) for kind in KINDS},
+            c_specialised=sum(row.c_specialised or 0 for row in group) or None,
             pancake_kinds={kind: sum(row.pancake_kinds[kind] for row in group) for kind in KINDS},
         )
         for burst, group in groups.items()

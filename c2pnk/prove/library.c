@@ -1,5 +1,5 @@
 /* What the C library's functions on memory mean, where the Pancake does their work in a loop of its own.
- * With `wide`, they may go a word at a time. */
+ * With `wide`, they may go a word at a time, or if it is 2, in blocks that halve. */
 #define static
 #include "float.c"
 
@@ -15,9 +15,20 @@ void reference_memset(byte *to, byte value, word bytes, word wide)
         *to = value;
 }
 
+#define AT(type, index) (((type *)to)[index] = ((const type *)from)[index])
+#define FOUR(first) AT(word, first), AT(word, first + 1), AT(word, first + 2), AT(word, first + 3)
+#define PART(size, copy) if (bytes & size) copy, to += size, from += size;
+
 void reference_memcpy(byte *to, const byte *from, word bytes, word wide)
 {
     byte *end = (byte *)((word)to + bytes);
+    if (wide == 2 && (((word)to | (word)from) & 7) == 0) {
+        for (end = (byte *)((word)to + (bytes & -64ul)); to != end; to += 64, from += 64)
+            FOUR(0), FOUR(4);
+        PART(32, FOUR(0)) PART(16, (AT(word, 0), AT(word, 1))) PART(8, AT(word, 0))
+        PART(4, AT(unsigned, 0)) PART(2, AT(unsigned short, 0)) PART(1, AT(byte, 0))
+        return;
+    }
     if (wide && (((word)to | (word)from) & 7) == 0)
         for (; (word)end - (word)to >= 8; to += 8, from += 8)
             *(word *)to = *(const word *)from;

@@ -292,7 +292,7 @@ class Machine(Memory):
                 raise Wait
             if side.is_source and is_long:
                 steps = urge.routine.steps if urge.routine else []
-                is_wide = any(step.op == "store" and step.data.size == 8 for step in steps)
+                is_wide = len({step.data.size for step in steps if step.op == "store"} & {2, 8})
                 self._enter(side, self.linked.library(how.library), [to, source, size, const(is_wide)])
                 return None
         if fixed is None or fixed > self.longest_copy:

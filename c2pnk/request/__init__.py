@@ -13,6 +13,8 @@ from c2pnk.base.ownership import sealed
 from c2pnk.base.resources import CORPUS
 from c2pnk.request.target import Target
 
+Configuration = tuple[tuple[str, bytes], ...]  # what each of these sections will hold
+
 
 @frozen
 class Source:
@@ -52,6 +54,9 @@ class Request:
 
     whole: bool = False  # the component is its domain's entire program
     libraries: tuple[Source, ...] = ()  # in which a whole domain finds what it lacks, as a linker does in archives
+    are_pulled: bool = False  # a real link took every one of the libraries
+    configuration: Configuration = ()  # for -O2 to specialise on
+    configuration_files: tuple[Path, ...] = ()  # that it was read from
     systems: tuple[Path, ...] = ()  # Microkit system descriptions, for the symbols that they set
     print_after: tuple[str, ...] = ()  # the passes after which to print the IR
     time_passes: bool = False
@@ -70,6 +75,7 @@ class Request:
             *(source.directory / source.path for source in self.sources),
             *self.annotations,
             *self.systems,
+            *self.configuration_files,
             *filter(None, [self.pancake]),
         )
 

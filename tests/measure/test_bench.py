@@ -13,7 +13,7 @@ from support import c2pnk, needs_cake, needs_program
 from c2pnk.base.diagnostics import InputError
 from c2pnk.compare.scenario.file import load_scenario
 from c2pnk.measure import bench
-from c2pnk.measure.aarch64 import kind_of
+from c2pnk.measure.machine_code import kind_of
 from c2pnk.pipeline import translate
 from c2pnk.request import Request, Source
 from c2pnk.toolchain import microkit

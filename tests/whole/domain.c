@@ -1,7 +1,7 @@
 /* A domain that uses every part of the event loop, and tells the kernel what it saw. */
 #include <microkit.h>
 
-seL4_Word plan; /* the scenario sets this before each event */
+volatile seL4_Word plan; /* the scenario sets this before each event */
 static seL4_Word order;
 
 __attribute__((constructor)) static void last(void) { order = order * 4 + 3; }

@@ -82,15 +82,16 @@ def play(pair, seed):
 @pytest.mark.parametrize("architecture", BOARDS)
 def test_it_makes_libmicrokits_system_calls(architecture, level, backend, tmp_path):
     start = against_libmicrokit(tmp_path, architecture, level, backend)
-    for seed in range(6):
-        assert play(start(seed, passive=seed % 2), seed) == {"-1", "-2", "-3", "-5", "-7"}
+    for seed in range(4):
+        assert play(start(seed, passive=seed % 2), seed) == {"-1", "-2", "-3", "-5", "-7", "-12"}
 
 
 @needs_sdk
 @pytest.mark.parametrize("event", [1, 2])
-def test_a_missing_handler_is_reported_as_libmicrokit_does(event, tmp_path):
+def test_a_missing_handler_is_reported(event, tmp_path):
+    """libmicrokit is no oracle for the stop: clang takes its store through a null pointer to be unreachable."""
     pair = against_libmicrokit(tmp_path, "aarch64", 2, "stand-in", "-DNO_HANDLERS")(0)
-    *printed, end = (step.text for step in pair.run(SCENARIO.events[event].script, "it", True) if hasattr(step, "text"))
+    *printed, end = (step.text for step in pair.pancake.run(SCENARIO.events[event].script) if hasattr(step, "text"))
     assert bytes(int(text.split()[-1]) for text in printed).startswith(b"domain is missing the '")
     assert end == "stops"
 

@@ -272,3 +272,41 @@ def test_build_takes_archives_too(callee, tmp_path):
         assert result.returncode == 0, result.stderr
         assert "fun util(" in (tmp_path / "kept" / "domain.pnk").read_text()
         assert not {"util", "init", "notified"} & {row.symbol for row in audit(tmp_path / "domain.elf")}
+
+
+CACHE = """
+long *out;
+void init(void) {}
+void notified(unsigned channel)
+{
+    unsigned long line = out[0] & 3, end = channel;
+    for (; line < end; line += %s)
+        __asm__ volatile("dc cvac, %%0" :: "r"(%s));
+    __asm__ volatile("dsb sy" ::: "memory");
+    %s
+}
+"""
+
+
+@needs_llvm
+@pytest.mark.parametrize(
+    ("parts", "calls"),
+    [
+        (("2", "line << 6", ""), 1),
+        (("1", "line", '__asm__ volatile("isb");'), 2),
+        (("1", "line + 1", ""), 2),
+        (("1", "line << 6", "out[1] = line;"), 2),
+        (("1, end -= 1", "line", ""), 2),
+    ],
+)
+def test_a_loop_of_cache_maintenance_is_one_call(parts, calls, tmp_path):
+    made = translated(tmp_path, CACHE % parts, level=2, **ARM).report["foreign_calls"]
+    assert len([call for call in made if call["name"].startswith(("dc", "dsb", "isb"))]) == calls
+    assert same(tmp_path, CACHE % parts, level=2).milestones > 100
+
+
+@needs_llvm
+def test_memcpy_of_every_length_and_alignment(tmp_path):
+    body = "__builtin_memcpy(out + 128 + c % 2, out, out[0] & 127);"
+    text = f"char *out; void init(void) {{}} void notified(unsigned c) {{ {body} }}"
+    assert same(tmp_path, text, level=2).events == 41

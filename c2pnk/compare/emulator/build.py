@@ -16,7 +16,7 @@ from c2pnk.compare.emulator.debug_info import PROBE, CType, Prototype, read_type
 from c2pnk.compare.emulator.image import Image, undefined_symbols
 from c2pnk.frontend.flags import normalise
 from c2pnk.pancake.check import Program
-from c2pnk.request import Source, Translation, target
+from c2pnk.request import Configuration, Source, Translation, target
 from c2pnk.toolchain.backend import Backend
 from c2pnk.toolchain.cc import Compiler, machine_flags
 from c2pnk.toolchain.component import assemble_stubs, write_glue
@@ -62,15 +62,20 @@ class Interface:
 
 def build_c(
     sources: Sequence[Source], compiler: Compiler, directory: Path, traced: bool, whole: bool = False,
-    built: Sequence[Path] = (),
+    built: Sequence[Path] = (), constants: Configuration = (),
 ) -> tuple[Image, Interface]:  # fmt: skip
-    """Of a whole domain's definitions with one name, the first counts. The objects that are `built` come last."""
+    """Of a whole domain's definitions with one name, the first counts. The objects that are `built` come last.
+
+    clang optimises in the knowledge that the sections in `constants` hold those bytes.
+    """
     directory.mkdir(parents=True, exist_ok=True)
     units = [normalise(source) for source in sources]
     objects = []
     for index, unit in enumerate(units):
         text = _preprocess(unit.path, unit.arguments, compiler, traced, whole)
         objects.append(_compile_with_probes(text, unit.arguments, compiler, directory / f"unit{index}.i", traced))
+        if constants:
+            _specialise(objects[-1], unit.arguments, compiler, constants)
 
     # Only a linked file has final debug information, and only that tells the variables from the functions.
     flags, objects = units[0].arguments, [*objects, *built]
@@ -124,6 +129,20 @@ def _compile(text: str, flags: Sequence[str], compiler: Compiler, path: Path, tr
     # The line table must name the real files, so the maps that shorten __FILE__ stop at the preprocessor.
     kept = [flag for flag in flags if not flag.startswith("-ffile-prefix-map")]
     return compiler.compile(path, [*kept, *_BARE, *mode], path.with_suffix(".o"))
+
+
+def _specialise(built: Path, flags: Sequence[str], compiler: Compiler, constants: Configuration) -> None:
+    """Compile an object again, with the variable in each section made a constant before LLVM optimises it."""
+    options = [*(flag for flag in flags if not flag.startswith("-ffile-prefix-map")), *_BARE, "-O2"]
+    unoptimised = [*options, "-w", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", str(built.with_suffix(".i"))]
+    code = compiler.run([*unoptimised, "-o", "-"], "read the C").decode("latin-1")
+    for section, content in constants:
+        escaped = "".join(f"\\{byte:02x}" for byte in content)
+        value = f'constant [{len(content)} x i8] c"{escaped}"'
+        parts = re.split(rf'\bglobal [^\n]*? zeroinitializer(?=, section "{re.escape(section)}")', code)
+        code = value.join(parts)
+    built.with_suffix(".ll").write_bytes(code.encode("latin-1"))
+    compiler.compile(built.with_suffix(".ll"), options, built)
 
 
 def _compile_with_probes(text: str, flags: Sequence[str], compiler: Compiler, path: Path, traced: bool) -> Path:

@@ -1,5 +1,6 @@
 """A linked component, ready to load."""
 
+import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,6 +34,10 @@ class Image:
         sections = [s for s in file.iter_sections() if s["sh_flags"] & _ALLOCATED and s["sh_addr"] >= IMAGE]
         self.size = max(section["sh_addr"] + section["sh_size"] for section in sections) - IMAGE
         self.contents = {s["sh_addr"]: s.data() for s in sections if s["sh_type"] != "SHT_NOBITS" and s["sh_size"]}
+        # Those that a build may fill in after linking.
+        self.sections = {
+            s.name: (s["sh_addr"], s["sh_size"]) for s in sections if _is_own(s.name) and not any(s.data())
+        }
         table = b"".join(section.data() for section in sections if section.name == ".init_array")
         self.constructors = [int(address) for address in memoryview(table).cast("Q")]
 
@@ -59,7 +64,7 @@ class Image:
         return self.routines[index] if index >= 0 and address < self.routines[index].end else None
 
     def instruction_at(self, address: int) -> int:
-        """For an architecture whose instructions are four bytes long."""
+        """The four bytes there. On RISC-V, the instruction may be just the first two."""
         return int.from_bytes(self.bytes_at(address, 4), "little")
 
     def bytes_at(self, address: int, size: int) -> bytes:
@@ -69,6 +74,10 @@ class Image:
     def variable_at(self, address: int) -> Routine | None:
         index = bisect_right(self.variables, address, key=lambda variable: variable.start) - 1
         return self.variables[index] if index >= 0 and address < self.variables[index].end else None
+
+
+def _is_own(section: str) -> bool:
+    return not re.match(r"\.(s?data|s?bss|s?rodata|text|init_array|got|eh_frame)\b", section)
 
 
 def undefined_symbols(objects: list[Path]) -> set[str]:

@@ -17,6 +17,7 @@ from c2pnk.compare.emulator.trace import Milestone, Step, Stopped
 from c2pnk.compare.scenario.file import Scenario
 from c2pnk.compare.scenario.script import TICK, Script
 from c2pnk.compare.scenario.views import CObject, Words, hint
+from c2pnk.request import Configuration
 
 MAX_ITERATIONS = 2_000_000
 
@@ -59,6 +60,11 @@ class World:
             self.run(script)
             if self.stop:
                 raise error("scenario", f"the component {self.stop}", script.location, "call it from 'start' instead")
+
+    def configuration(self) -> Configuration:
+        """What the scripts have put into each configuration section."""
+        found = ((name, self.machine.memory.read(*place)) for name, place in self.machine.image.sections.items())
+        return tuple((name, content) for name, content in found if any(content))
 
     def run(self, script: Script) -> list[Step]:
         """What the component did. If it stopped, that is the last step. A fault in the script is an `InputError`."""

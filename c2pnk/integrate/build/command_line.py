@@ -30,6 +30,10 @@ def is_tool(name: str) -> bool:
     return bool(COMPILER.fullmatch(name) or _LINKER.fullmatch(name))
 
 
+def is_objcopy(name: str) -> bool:
+    return bool(re.fullmatch(r"(.+-)?objcopy(-[\d.]+)?", name))
+
+
 @frozen
 class Argument:
     role: Role

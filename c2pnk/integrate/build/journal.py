@@ -37,6 +37,12 @@ class Linked:
 
 
 @frozen
+class Specialised:
+    linked: Path
+    program: Path  # the same, or the copy of it that was given a configuration
+
+
+@frozen
 class Failed:
     """A link that was refused, in case the build takes no notice."""
 

@@ -27,6 +27,7 @@ class Plan:
     force: bool = False  # replace kept files that have been edited
     edits: tuple[tuple[Glob, Path], ...] = ()
     prove: bool = False
+    specialise: bool = False
 
     def request(self, name: str, sources: tuple[Source, ...], libraries: tuple[Source, ...] = ()) -> Request:
         def applies(glob: Glob) -> bool:
@@ -44,5 +45,5 @@ class Plan:
         request = Request(
             sources, name, levels[-1], self.strict, annotations, stack_size=self.stack_size, guard_names=False
         )
-        request = replace(request, whole=self.selection.whole, libraries=libraries, prove=self.prove)
+        request = replace(request, whole=self.selection.whole, libraries=libraries, are_pulled=True, prove=self.prove)
         return with_pancake(request, next(iter(edits), None))

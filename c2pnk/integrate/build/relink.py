@@ -8,15 +8,12 @@ from functools import cache
 from pathlib import Path
 
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, ToolError, error
-from c2pnk.base.files import write_files
 from c2pnk.base.frozen import frozen
-from c2pnk.base.ownership import require_ours
-from c2pnk.integrate import proving
 from c2pnk.integrate.build import archive, boundary, note, symbols, whole
 from c2pnk.integrate.build.command_line import CommandLine
+from c2pnk.integrate.build.domain import OBJECT, Recipe
 from c2pnk.integrate.build.journal import Journal, Linked
 from c2pnk.integrate.build.plan import Plan
-from c2pnk.toolchain.component import build_object
 
 
 @frozen
@@ -57,20 +54,14 @@ def link(journal: Journal, line: CommandLine, work: Path) -> int | None:
         sorted({*Path.cwd().glob("*.system"), *(f for s in sources for f in s.path.parent.glob("*.system"))})
     )
     request = replace(request, callbacks=tuple(needs.called_back), systems=systems)
-    with whole.naming_definers(trial):
-        translation = proving.translated(request)
-    journal.report(translation.diagnostics)
+    recipe = Recipe(request, next(iter(ours.values())).compiled.compiler, line, _swaps(line, ours), Path.cwd())
     translated = work / f"{request.name}.pnk.o"
-    build_object(translation, plan.backend, translated, [next(iter(ours.values())).compiled.compiler])
+    with whole.naming_definers(trial):
+        translation = recipe.compile(journal, plan, translated)
     _require_symbols(translated, needs, program)
-    if plan.keep:
-        kept = {plan.keep / name: text for name, text in translation.files(plan.backend.name).items()}
-        if not plan.force:
-            require_ours(kept)
-        write_files(kept, translation.dependencies)
-
-    status = subprocess.call(line.rewritten(_swaps(line, ours, translated), str(program)), close_fds=False)
-    if status == 0:
+    if (status := recipe.link(translated, program)) == 0:
+        if plan.specialise and request.level == 2 and not request.pancake:
+            recipe.remember(journal, translation, program)
         functions = translation.report["functions"]
         left_in_c = tuple(function["name"] for function in functions["left_in_c"])
         paths = tuple(source.path for source in sources)
@@ -184,11 +175,11 @@ def _require_symbols(translated: Path, needs: boundary.Boundary, program: Path) 
         raise InputError(Diagnostic("error", "build", text, Location(str(program)), remedy) for text in faults)
 
 
-def _swaps(line: CommandLine, ours: Mapping[str, _Object], translated: Path) -> dict[str, list[str]]:
+def _swaps(line: CommandLine, ours: Mapping[str, _Object]) -> dict[str, list[str]]:
     """The translation goes first, so that no archive member that it replaces is ever wanted."""
     swaps: dict[str, list[str]] = {name: [] for name in ours}
     first = line.inputs[0]
     if all(name in line.inputs for name in ours):
         first = next(iter(ours))
-    swaps[first] = [str(translated), *swaps.get(first, [first])]
+    swaps[first] = [OBJECT, *swaps.get(first, [first])]
     return swaps

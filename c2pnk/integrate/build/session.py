@@ -16,7 +16,7 @@ from c2pnk.base.diagnostics import Diagnostic, Location, ToolError
 from c2pnk.base.files import write_files
 from c2pnk.base.frozen import frozen
 from c2pnk.integrate.build import command_line, tool
-from c2pnk.integrate.build.journal import VARIABLE, Failed, Journal, Linked, Seen
+from c2pnk.integrate.build.journal import VARIABLE, Failed, Journal, Linked, Seen, Specialised
 from c2pnk.integrate.build.plan import Plan
 
 # A shim leaves PATH first, so that a wrapper such as ccache, which looks there for its compiler, does not find it.
@@ -35,13 +35,14 @@ _NOT_SEEN = (
 class Result:
     linked: tuple[Linked, ...]
     diagnostics: tuple[Diagnostic, ...]
+    specialised: tuple[Path, ...] = ()
 
 
 def run(plan: Plan, command: Sequence[str], stdout: IO[str] | None = None) -> Result:
     if not shutil.which(command[0]):
         raise ToolError(f"cannot run '{command[0]}'", "give the build command after '--'")
     with _journal(plan) as journal:
-        status = subprocess.run(command, env=_environment(journal), stdout=stdout, check=False).returncode
+        status = subprocess.run(command, env=_environment(journal, plan), stdout=stdout, check=False).returncode
         linked = sorted(journal.entries(Linked), key=lambda entry: entry.program)
         errors = [
             Diagnostic("error", "build", "could not be linked with its translation", Location(str(failed.program)))
@@ -50,7 +51,12 @@ def run(plan: Plan, command: Sequence[str], stdout: IO[str] | None = None) -> Re
         if status:
             errors.append(Diagnostic("error", "build", f"'{command[0]}' failed with status {status}"))
         errors = errors or list(_unused_globs(plan, journal.entries(Seen), linked))
-        return Result(tuple(linked), (*journal.diagnostics(), *errors))
+        special = journal.entries(Specialised)
+        missed = [entry for entry in linked if plan.specialise and entry.program not in {s.linked for s in special}]
+        text, remedy = "is not specialised", "objcopy on PATH must fill each of its sections in this same run"
+        warnings = (Diagnostic("warning", "configuration", text, Location(str(m.program)), remedy) for m in missed)
+        programs = tuple(sorted({entry.program for entry in special}))
+        return Result(tuple(linked), (*journal.diagnostics(), *(errors or warnings)), programs)
 
 
 def launch(plan: Plan, command: Sequence[str]) -> tuple[int, Result]:
@@ -72,15 +78,18 @@ def _journal(plan: Plan) -> Iterator[Journal]:
         yield journal
 
 
-def _environment(journal: Journal) -> dict[str, str]:
+def _environment(journal: Journal, plan: Plan) -> dict[str, str]:
+    def is_watched(name: str) -> bool:
+        return command_line.is_tool(name) or (plan.specialise and command_line.is_objcopy(name))
+
     environment = {**os.environ, VARIABLE: str(journal.directory)}
     # Later directories come first, so that the one that PATH would have chosen wins.
     found = (file for directory in reversed(os.get_exec_path()) for file in Path(directory).absolute().glob("*"))
-    tools = {file.name: file for file in found if command_line.is_tool(file.name) and shutil.which(file)}
+    tools = {file.name: file for file in found if is_watched(file.name) and shutil.which(file)}
     environment["PATH"] = os.pathsep.join([str(_shims(sorted(tools.values()))), *os.get_exec_path()])
-    for variable in ("CC", "LD"):
+    for variable in ("CC", "LD", "OBJCOPY"):
         named = Path(environment.get(variable, ""))
-        if named.is_absolute() and command_line.is_tool(named.name) and shutil.which(named):
+        if named.is_absolute() and is_watched(named.name) and shutil.which(named):
             environment[variable] = str(_shims([named]) / named.name)
     return environment
 

@@ -17,6 +17,10 @@ from c2pnk.request.compile_database import flags_of
 def run(journal: Journal, tool: str, words: Sequence[str]) -> int:
     """Do what the tool would, with translated objects in its links, and return its exit status."""
     (selection,) = journal.entries(Selection)
+    if command_line.is_objcopy(Path(tool).name):
+        from c2pnk.integrate.build import domain
+
+        return domain.objcopy(journal, tool, words)
     line = command_line.parse(tool, words)
     if line.action == "link":
         try:

@@ -9,13 +9,14 @@ from c2pnk.base import resources
 from c2pnk.base.diagnostics import Location, error
 from c2pnk.base.frozen import frozen
 from c2pnk.integrate.corpus import listing
-from c2pnk.request import Request, Source
+from c2pnk.request import Request, Source, target
 from c2pnk.request.flags import plain
 from c2pnk.toolchain import microkit
 
 BUNDLED = ("ethernet", "virt_rx", "virt_tx", "copy")
 BUNDLED_BOARD = "maaxboard"
 BUNDLED_LIBRARY = resources.CORPUS / "support.c"
+_BOARD = listing.Board(BUNDLED_BOARD, "aarch64", None)
 MINIMAL_MICROKIT = resources.CORPUS / "microkit"
 
 # What an SDK's headers would define for each configuration, as far as sDDF looks.
@@ -34,24 +35,21 @@ class Component:
     request: Request  # at -O1, not strict; change it with dataclasses.replace
 
 
-def bundled_flags(sdk: Path | None = None, config: str = "release") -> tuple[str, ...]:
-    """The flags for a bundled source on its board, against the minimal declarations if there is no SDK."""
-    headers = microkit.find_board(sdk, BUNDLED_BOARD, config).include if sdk else MINIMAL_MICROKIT
-    return (*microkit.FLAGS["aarch64"], f"-I{headers}", f"-I{resources.ANNOTATIONS}")
+def bundled_flags(sdk: Path | None = None, config: str = "release", board: listing.Board = _BOARD) -> tuple[str, ...]:
+    """The flags for a bundled source on a board, against the minimal declarations if there is no SDK."""
+    headers = microkit.find_board(sdk, board.name, config).include if sdk else MINIMAL_MICROKIT
+    return (*microkit.FLAGS[board.architecture], f"-I{headers}", f"-I{resources.ANNOTATIONS}")
 
 
 def bundled_components(sdk: Path | None = None, config: str = "release") -> tuple[Component, ...]:
-    flags = bundled_flags(sdk, config)
-    library = (Source(BUNDLED_LIBRARY, flags),)
-    return tuple(
-        Component(
-            name,
-            "bundled",
-            "aarch64",
-            Request((Source(resources.CORPUS / f"{name}.c", flags),), name, libraries=library),
-        )
-        for name in BUNDLED
+    return tuple(bundled_component(name, bundled_flags(sdk, config)) for name in BUNDLED)
+
+
+def bundled_component(name: str, flags: tuple[str, ...]) -> Component:
+    request = Request(
+        (Source(resources.CORPUS / f"{name}.c", flags),), name, libraries=(Source(BUNDLED_LIBRARY, flags),)
     )
+    return Component(name, "bundled", target.from_flags(flags).architecture, request)
 
 
 def upstream_components(
@@ -71,7 +69,9 @@ def read_listing(sddf: Path | None, own: Path | None = None) -> listing.Listing:
 def listed_components(
     listed: listing.Listing, sdk: Path | None, config: str, patterns: tuple[str, ...]
 ) -> tuple[Component, ...]:
-    return tuple(_listed(entry, sdk, config) for name, entry in listed.entries.items() if is_selected(name, patterns))
+    return tuple(
+        listed_component(entry, sdk, config) for name, entry in listed.entries.items() if is_selected(name, patterns)
+    )
 
 
 def is_selected(name: str, patterns: tuple[str, ...]) -> bool:
@@ -85,7 +85,7 @@ def microkit_headers(sdk: Path | None, board: listing.Board | None, config: str)
     return MINIMAL_MICROKIT, (*([board.platform] if board and board.platform else []), *_CONFIG_MACROS[config])
 
 
-def _listed(entry: listing.Entry, sdk: Path | None, config: str) -> Component:
+def listed_component(entry: listing.Entry, sdk: Path | None, config: str) -> Component:
     headers, defines = microkit_headers(sdk, entry.board, config)
     flags = (
         *microkit.FLAGS[entry.board.architecture],

@@ -47,6 +47,7 @@ class Listing:
     entries: dict[str, Entry]
     includes: tuple[Path, ...]
     skipped: tuple[Path, ...]  # globs
+    boards: dict[str, Board]
     library: tuple[Path, ...]  # the sources in which a whole domain finds what it lacks
 
 
@@ -83,7 +84,7 @@ def read(sddf: Path | None, own: Path | None = None) -> Listing:
                 includes + _paths(root, table, "includes"), tuple(table.get("defines", ())),
                 tuple(table.get("flags", ())), _paths(root, table, "annotations"), library,
             )  # fmt: skip
-    return Listing(entries, includes, skipped, library)
+    return Listing(entries, includes, skipped, boards, library)
 
 
 def _boards(file: TomlFile) -> Iterator[tuple[str, Board]]:

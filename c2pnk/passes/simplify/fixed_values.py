@@ -4,18 +4,28 @@ This needs no knowledge of memory, so it runs straight after inlining, where it 
 a pointer argument.
 """
 
+from collections.abc import Callable
+
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Assign, Body, CodeAddress, Expr, Stmt, Var
 from c2pnk.ir.symbols import Definition
 
+_LARGEST = 20
 
-def substitute(definition: Definition) -> Body:
+
+def substitute(definition: Definition, is_fixed: Callable[[Expr], bool] = lambda _: False) -> Body:
+    """`is_fixed` tells of other values that never change."""
     values: dict[Var, Expr] = {}
     replaced = walk.substitute(values)
     for var, (first, *others) in walk.values_given(definition).items():
         if first is not None and not others:
             value = replaced(first)
-            if build.direct(value) or build.value_of(value) is not None or isinstance(value, CodeAddress):
+            if (
+                build.direct(value)
+                or build.value_of(value) is not None
+                or isinstance(value, CodeAddress)
+                or (len(walk.subexpressions(value)) < _LARGEST and is_fixed(value))
+            ):
                 values[var] = value
 
     def statement(stmt: Stmt) -> Body:

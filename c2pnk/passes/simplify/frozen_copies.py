@@ -13,6 +13,7 @@ from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Access, Address, Binary, Body, Const, Expr, Load, Return, Store, Target, Wrap
 from c2pnk.ir.symbols import Definition, Function, Object, Program
 from c2pnk.ir.types import WORD, WORD_BYTES
+from c2pnk.passes.simplify import fixed_values
 from c2pnk.passes.simplify.settled import PROVED
 
 
@@ -36,6 +37,7 @@ def make(program: Program, homes: Homes) -> Program:
 
     if init is None:
         return program
+    program = program.rewrite_each(lambda _, d: fixed_values.substitute(d, lambda value: bool(_loads(value))))
     program = program.rewrite(lambda body: walk.map_expressions(body, change)).rewrite_each(fill)
     # What only a promise keeps still may have changed before a first event that comes without `init`.
     promised = any(PROVED not in load.access.promises for value in copies for load in _loads(value) or ())
@@ -49,7 +51,7 @@ def _loads(expr: Expr) -> list[Load] | None:
             return []
         case Wrap():
             return _loads(expr.operand)
-        case Binary() if expr.operator not in build.DIVISIONS | build.TRUTHS:
+        case Binary() if expr.operator not in build.DIVISIONS:
             left = _loads(expr.left)
             right = None if left is None else _loads(expr.right)
             return None if left is None or right is None else left + right
@@ -60,6 +62,8 @@ def _loads(expr: Expr) -> list[Load] | None:
 
 def _is_worthwhile(expr: Expr, homes: Homes) -> bool:
     if isinstance(expr, Load) and expr.access.size in (1, 8) and homes.space(expr.access.targets) == "heap":
+        return False
+    if isinstance(expr, Binary) and expr.operator in build.COMPARISONS:  # a test is as quick as that of a copy
         return False
     return bool(_loads(expr)) and not (isinstance(expr, Wrap) and _changes_nothing(expr))
 

@@ -1,15 +1,20 @@
-"""Inlining. A Pancake call costs over twenty instructions, so nearly every call that is not recursive goes."""
+"""Inlining. A Pancake call costs over twenty instructions, so nearly every call that is not recursive goes.
+
+What only reports an error stays out of line.
+"""
 
 from collections import Counter
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from c2pnk.analysis.call_graph import CallGraph, without_unused
-from c2pnk.ir import walk
-from c2pnk.ir.nodes import Address, Assign, Block, Body, Call, Exit, Expr, Label, Note, Return, Stmt, Var
+from c2pnk.ir import build, walk
+from c2pnk.ir.nodes import Address, Assign, Block, Body, Call, Exit, Expr, Foreign, If, Label, Note, Return, Stmt, Var
 from c2pnk.ir.symbols import Definition, Function, Object, Program
 from c2pnk.passes.lower import blocks, scalars
 from c2pnk.passes.simplify import fixed_values
 
+_EMPTY = 2
 _TINY = 25  # no bigger than a call
 _COPIED = 400  # the largest function of which there may be several copies
 _LARGEST = 2500  # cake's compile time grows faster than a function's size
@@ -23,9 +28,12 @@ def run(program: Program) -> Program:
     in_events = Counter(callee for function in on_events for callee in graph.callees[function])
     done: dict[Function, Definition] = {}
     sizes: dict[Function, int] = {}
+    stopping: set[Function] = set()
+    printing = {s.callee for s in walk.statements(program.statements()) if isinstance(s, Call) and _is_message(s)}
 
     def into(function: Function, definition: Definition) -> Body:
         size = walk.size(definition.body)
+        cold = {id(stmt) for stmt in _cold(definition.body, stopping | printing)}
         calls = in_events if function in on_events else everywhere  # a copy for start-up costs events nothing
 
         def statement(stmt: Stmt) -> Body:
@@ -33,6 +41,8 @@ def run(program: Program) -> Program:
             if not isinstance(stmt, Call) or stmt.callee in graph.recursive:
                 return (stmt,)
             added = sizes[stmt.callee]
+            if id(stmt) in cold and (added > _TINY or (added > _EMPTY and walk.calls_out(done[stmt.callee].body))):
+                return (stmt,)
             affordable = size + added <= _LARGEST and (added <= _COPIED or calls[stmt.callee] == 1)
             if not (added <= _TINY or affordable or (function.is_entry and calls[stmt.callee] == 1)):
                 return (stmt,)
@@ -44,7 +54,35 @@ def run(program: Program) -> Program:
     for function in (function for group in graph.groups for function in group):
         done |= Program({function: program.functions[function]}).rewrite_each(into).functions
         sizes[function] = walk.size(done[function].body)
+        stopping |= {function} if any(_stops(stmt, stopping) for stmt in done[function].body) else set()
     return without_unused(replace(program, functions={function: done[function] for function in program.functions}))
+
+
+def _stops(stmt: Stmt, stopping: Container[Function]) -> bool:
+    return (
+        stmt.callee in stopping if isinstance(stmt, Call) else isinstance(stmt, Foreign) and stmt.wrapper.kind == "stop"
+    )
+
+
+def _is_message(call: Call) -> bool:
+    """A call for its effect alone, that is given a string literal."""
+    given = (build.direct(walk.without_origins(each)) for each in call.arguments)
+    return call.result is None and any(place and place[0].kind == "string" for place in given)
+
+
+def _cold(body: Body, reporting: Container[Function]) -> Iterator[Stmt]:
+    """The calls that stop or that print, and those beside them under a test."""
+    for stmt in walk.statements(body):
+        if _stops(stmt, reporting):
+            yield stmt
+        for arm in walk.bodies(stmt) if isinstance(stmt, If) else ():
+            if any(_stops(one, reporting) for one in arm):
+                yield from (one for one in arm if isinstance(one, Call) and not one.result and not _is_lent(one))
+
+
+def _is_lent(call: Call) -> bool:
+    """A local whose address a call is given must stay in memory, for the whole function."""
+    return any(isinstance(e, Address) and e.object.kind == "local" for e in walk.expressions((call,)))
 
 
 def _clean(definition: Definition) -> Body:

@@ -6,14 +6,14 @@ from c2pnk.ir.nodes import Address, Assign, Binary, Body, Const, Expr, If, Load,
 from c2pnk.ir.types import Int
 
 
-def loads(body: Body, homes: Homes) -> Body:
+def loads(body: Body, homes: Homes, addresses: bool = True) -> Body:
     """Give each load and each stored value a variable, so that it can be used again. The address of an object in
     C memory is a load too."""
 
     def load(expr: Expr, before: list[Stmt]) -> Expr:
         if isinstance(expr, Load):
             var = Var(expr.access.name or "value", expr.access.holds or Int(expr.access.size * 8, False))
-        elif isinstance(expr, Address) and homes.in_c(expr.object):
+        elif addresses and isinstance(expr, Address) and homes.in_c(expr.object):
             var = Var(f"{expr.object.name}_address")
         else:
             return expr

@@ -1,7 +1,8 @@
 """Propagates constants, copies and known conditions, reuses values and loads, and forwards stores."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
+from c2pnk.analysis import ranges
 from c2pnk.analysis.effects import Effects
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (
@@ -19,6 +20,7 @@ from c2pnk.ir.nodes import (
     Stmt,
     Store,
     Var,
+    Wrap,
 )  # fmt: skip
 from c2pnk.ir.types import Int
 from c2pnk.passes.simplify import algebra
@@ -27,19 +29,27 @@ from c2pnk.passes.simplify.forward import Facts, Forward
 _HARMLESS = frozenset({Assign, If, Loop, Block, *walk.JUMPS})  # in themselves, to what is known of memory
 
 
-def run(body: Body, effects: Effects) -> Body:
-    return _Propagation(effects).run(body)
+def run(body: Body, effects: Effects, known: Callable[[Load], int | None] | None = None) -> Body:
+    """`known` gives the value of a load, if it has only ever one."""
+    return _Propagation(effects, known).run(body)
+
+
+def _hides_a_load(expr: Expr, may_be_one: bool) -> bool:
+    """A store ends what is known of a load, but not of an expression with one inside. So none such is remembered."""
+    return any(type(part) is Load for part in walk.subexpressions(expr)[may_be_one:])
 
 
 class _Propagation(Forward):
-    def __init__(self, effects: Effects) -> None:
+    def __init__(self, effects: Effects, known: Callable[[Load], int | None] | None) -> None:
         super().__init__()
-        self.effects = effects
+        self.effects, self.known = effects, known
 
     def expression(self, expr: Expr, facts: Facts) -> Expr:
         def step(node: Expr) -> Expr:
             if type(node) is Const:
                 return node
+            if self.known and type(node) is Load and (value := self.known(node)) is not None:
+                return Const(value)
             if type(node) is not Var:
                 node = algebra.fast(node, facts.ranges)
             elif (found := facts.ranges.get(node)) and found[0] == found[1]:
@@ -54,9 +64,14 @@ class _Propagation(Forward):
         if isinstance(condition, Binary) and condition.operator == "&&":
             self.assume(build.truth(condition.left), facts)
             self.assume(build.truth(condition.right), facts)
-        elif build.is_truth(condition):
+        elif build.is_truth(condition) and not walk.reads_memory(condition):
             facts.remember(condition, build.ONE)
             facts.remember(build.negate(condition), build.ZERO)
+            if isinstance(condition, Binary) and isinstance(condition.left, Wrap) and condition.operator != "||":
+                sides = (ranges.of(side, facts.ranges) for side in (condition.left, condition.right))
+                low, high = ranges.narrowed(condition.operator, *sides)
+                if low == high:
+                    facts.remember(condition.left, Const(low))
 
     def enter(self, loop: Loop, facts: Facts) -> None:
         super().enter(loop, facts)
@@ -80,6 +95,8 @@ class _Propagation(Forward):
             return ()
         self._clobber(stmt, facts)
         super().after(stmt, facts)
+        if any(_hides_a_load(operand, isinstance(stmt, Assign)) for operand in walk.operands(stmt)):
+            return (stmt,)
         if isinstance(stmt, Assign) and stmt.var not in walk.variables(stmt.value):
             facts.remember(*((stmt.var, stmt.value) if self._is_cheap(stmt.value) else (stmt.value, stmt.var)))
         elif isinstance(stmt, Store) and self.effects.is_private(stmt) and not stmt.access.volatile:
@@ -88,12 +105,12 @@ class _Propagation(Forward):
 
     def _is_cheap(self, expr: Expr) -> bool:
         base, _ = build.split_offset(expr)
-        on_heap = isinstance(base, Address) and not self.effects.homes.in_c(base.object)
+        is_fixed = isinstance(base, Address) and bool(self.known or not self.effects.homes.in_c(base.object))
         # To test a comparison again is cheaper than to keep its outcome.
         comparison = (
             isinstance(expr, Binary) and expr.operator in build.COMPARISONS and len(walk.subexpressions(expr)) < 9
         )
-        return comparison or on_heap or isinstance(base, Var | Const | CodeAddress)
+        return comparison or is_fixed or isinstance(base, Var | Const | CodeAddress)
 
     def _clobber(self, stmt: Stmt, facts: Facts) -> None:
         if type(stmt) in _HARMLESS:
