@@ -104,7 +104,7 @@ _HOMES = (
     whole("homes", lambda w: w.settle(homes.decide(w.component, w.facts.escaped, w.boundary.entered))),
     whole("thaw", lambda w: static.thaw_start_up(w.program)),
     whole("targets", lambda w: targets.annotate(w.program, w.facts), (verify.ORIGIN,)),
-    whole("address-tests", lambda w: w.report(remarks.address_tests(w.program, w.homes))),
+    whole("address-tests", lambda w: w.remark(remarks.address_tests(w.program, w.homes))),
 )
 _OPERATIONS = (
     _POWERS,

@@ -3,3 +3,5 @@
 NESTING = 400  # levels of statements and expressions in one function
 FUNCTION_NODES = 100_000  # of clang's syntax tree
 HEAP_BYTES = 256 << 20
+INITIALISER_BYTES = 4 << 20  # of its text
+RANGE_ELEMENTS = 1 << 17  # in `[first ... last] = value`

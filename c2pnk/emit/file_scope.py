@@ -39,11 +39,10 @@ class FileScope:
             var: var.name if var.name in fixed and not item.location else self.visible.fresh(var.name, ("a", "x"))
             for var, item in program.globals
         }
+        others = {"a", "x", *foreign.taken, *(name for f, name in self.functions.items() if not f.is_macro)}
         for function in (function for function in program.functions if function.is_macro):
-            others = functions.taken - {self.functions[function]} | foreign.taken | {"a", "x"}
-            self.functions[function] = self.visible.first_free(
-                [self.functions[function], f"{function.name}_of"], others
-            )
+            wanted = [self.functions[function], f"{function.name}_of"]
+            self.functions[function] = self.visible.first_free(wanted, others)
         self.avoided = avoided = {"a", "x"} | functions.taken | foreign.taken  # and each local, once it is named
         expressions = walk.expressions(program.statements())
         named = (expr for expr in expressions if isinstance(expr, Const) and expr.name and not expr.offset_of)

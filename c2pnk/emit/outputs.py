@@ -46,7 +46,7 @@ def write(work: Work) -> None:
         "foreign_calls": foreign_calls,
         "promises": report.promises(work.promised.promises()),
         "sections": {item.section: item.name for item in component.objects if item.section and item.defined},
-        "address_tests": report.with_code(work.diagnostics, "address-test"),
+        "address_tests": report.address_tests(work.address_tests),
         "heap_touched_by_c": report.with_code(work.diagnostics, "heap-in-foreign-call"),
         "memory": report.memory(component, work.program, work.scope, sizes),
         "manifest": (manifest.for_edited(told, program) if request.pancake else told).as_data(),

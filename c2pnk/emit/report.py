@@ -13,6 +13,7 @@ from c2pnk.ir.nodes import Foreign
 from c2pnk.ir.symbols import Function, Program, Symbol
 from c2pnk.ir.types import Promise
 from c2pnk.layout import table
+from c2pnk.layout.remarks import Cause
 from c2pnk.layout.stack import Sizes
 
 VERSION = 1
@@ -78,6 +79,18 @@ def memory(component: Component, program: Program, scope: FileScope, sizes: Size
         "stack_bound": sizes.bound,
         "objects": [row.as_data() for row in rows if row.home != "gap"],
     }
+
+
+def address_tests(causes: list[Cause]) -> list[Data]:
+    return [
+        {
+            "at": _at(cause.remark.location),
+            "text": cause.remark.text,
+            "objects": [item.name for item in cause.objects],
+            "sites": list(dict.fromkeys(map(_at, cause.sites))),
+        }
+        for cause in causes
+    ]
 
 
 def with_code(diagnostics: list[Diagnostic], code: str) -> list[Data]:

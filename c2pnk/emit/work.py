@@ -13,6 +13,7 @@ from c2pnk.emit.file_scope import FileScope
 from c2pnk.ir.component import Component
 from c2pnk.ir.symbols import Function, Object, Program
 from c2pnk.layout.heap import HeapMap
+from c2pnk.layout.remarks import Cause
 from c2pnk.pancake import tree
 from c2pnk.passes.simplify.clean_up import CleanUp
 from c2pnk.passes.simplify.specialise import Place
@@ -34,6 +35,7 @@ class Work:
     homes: Homes = field(init=False)  # homes, with the next two
     effects: Effects = field(init=False)
     clean_up: CleanUp = field(init=False)
+    address_tests: list[Cause] = field(init=False)  # address-tests
     heap: HeapMap = field(init=False)  # layout
     scope: FileScope = field(init=False)  # pancake, with the next two
     functions: dict[Function, tree.Function] = field(init=False)
@@ -75,6 +77,10 @@ class Work:
     def settle(self, homes: Homes) -> None:
         self.homes, self.effects = homes, Effects(homes)
         self.clean_up = CleanUp(self.effects)
+
+    def remark(self, causes: list[Cause]) -> None:
+        self.address_tests = causes
+        self.report(cause.remark for cause in causes)
 
     def move(self, program: Program, homes: Homes) -> Program:
         self.settle(homes)

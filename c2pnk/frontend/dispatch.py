@@ -43,3 +43,4 @@ def translate_reached(symbols: Symbols) -> None:
                 symbol.must_be_in_c = symbol.must_be_in_c or f"its initialiser uses {failure.what}"
             else:
                 symbol.failure = Diagnostic("warning", failure.code, f"it uses {failure.what}", failure.location)
+        node.forget_children()  # a library's trees would take more memory than all else

@@ -5,6 +5,8 @@ from __future__ import annotations
 from bisect import insort
 from dataclasses import dataclass, field, replace
 
+from c2pnk.base import limits
+from c2pnk.base.diagnostics import error
 from c2pnk.base.frozen import frozen
 from c2pnk.frontend import arithmetic, calls, copies, int128, literals, places
 from c2pnk.frontend.context import Context
@@ -157,6 +159,11 @@ class _Resolver:
         start = last = arithmetic.constant_bits(head)
         if rest and rest[0].is_expression and (not isinstance(type_.element, Array) or self.is_range(head, rest[0])):
             last = arithmetic.constant_bits(rest.pop(0))
+        if last - start >= limits.RANGE_ELEMENTS:
+            text = f"this range has more than the limit of {limits.RANGE_ELEMENTS:,} elements"
+            raise error(
+                "limit", text, head.location, "fill it in a loop, or define it in a file that is not translated"
+            )
         result = levels
         for index in range(start, last + 1):
             result = self.designate([*levels[:-1], _Level(levels[-1].whole, index)], rest, item, first=False)

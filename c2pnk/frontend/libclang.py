@@ -213,11 +213,10 @@ class Tree:
 
 
 class Node:
-    __slots__ = ("_children", "_file", "cursor", "identity", "is_expression", "kind", "tree")
+    __slots__ = ("_children", "_cursor", "_file", "identity", "is_expression", "kind", "tree")
 
     def __init__(self, cursor: Cursor, tree: Tree) -> None:
-        cursor._tu = tree.unit
-        self.cursor = cursor
+        self._cursor = cursor
         self.tree = tree
         self.kind: int = cursor._kind_id
         self.is_expression = 100 <= self.kind < 200
@@ -227,10 +226,19 @@ class Node:
         self._file: str | None = None
 
     @property
+    def cursor(self) -> Cursor:
+        """For the bindings' own methods. What they need it to carry would double the memory of every node."""
+        self._cursor._tu = self.tree.unit
+        return self._cursor
+
+    def forget_children(self) -> None:
+        self._children = [] if self.kind in _LEAVES else None
+
+    @property
     def children(self) -> list[Node]:
         if self._children is None:
             found: list[Cursor] = []
-            _visit(self.cursor, _APPEND, found)
+            _visit(self._cursor, _APPEND, found)
             self._children = [Node(cursor, self.tree) for cursor in found]
         return self._children
 
@@ -249,43 +257,43 @@ class Node:
 
     @property
     def spelling(self) -> str:
-        return _text(_spelling(self.cursor))
+        return _text(_spelling(self._cursor))
 
     @property
     def comment(self) -> str:
         """Its own comment. Clang would also give that of a declaration in another file."""
-        (file, _), *_ = self.tree.place(_start(_comment_range(self.cursor)))
-        return _text(_comment(self.cursor)) if file == self.file else ""
+        (file, _), *_ = self.tree.place(_start(_comment_range(self._cursor)))
+        return _text(_comment(self._cursor)) if file == self.file else ""
 
     @property
     def location(self) -> Location:
-        (_, shown), line, column, _ = self.tree.place(_location(self.cursor))
+        (_, shown), line, column, _ = self.tree.place(_location(self._cursor))
         return Location(shown, line, column)
 
     @property
     def written_at(self) -> tuple[str, int]:
         """The file and offset of its token, or of the macro use that produced the token."""
-        (file, _), _, _, offset = self.tree.place(_location(self.cursor))
+        (file, _), _, _, offset = self.tree.place(_location(self._cursor))
         return file, offset
 
     @property
     def file(self) -> str:
         """The real path of the file that it was expanded in."""
         if self._file is None:
-            (self._file, _), *_ = self.tree.place(_start(_extent(self.cursor)), expansion=True)
+            (self._file, _), *_ = self.tree.place(_start(_extent(self._cursor)), expansion=True)
         return self._file
 
     @property
     def in_system_header(self) -> bool:
-        return bool(_in_system_header(_location(self.cursor)))
+        return bool(_in_system_header(_location(self._cursor)))
 
     @property
     def is_public(self) -> bool:
-        return bool(_linkage(self.cursor) == cindex.LinkageKind.EXTERNAL.value)
+        return bool(_linkage(self._cursor) == cindex.LinkageKind.EXTERNAL.value)
 
     @property
     def has_linkage(self) -> bool:
-        return bool(_linkage(self.cursor) != cindex.LinkageKind.NO_LINKAGE.value)
+        return bool(_linkage(self._cursor) != cindex.LinkageKind.NO_LINKAGE.value)
 
     @property
     def is_local(self) -> bool:
@@ -300,7 +308,7 @@ class Node:
     @property
     def span(self) -> tuple[str, int, int]:
         """The file and the offsets of the text that it was expanded from."""
-        extent = _extent(self.cursor)
+        extent = _extent(self._cursor)
         (file, _), _, _, start = self.tree.place(_start(extent), expansion=True)
         (last, _), _, _, end = self.tree.place(_end(extent), expansion=True)
         return file, start, end if last == file else start
@@ -308,7 +316,7 @@ class Node:
     @property
     def first_token(self) -> str:
         """The token at its location, even inside a macro."""
-        at = _location(self.cursor)
+        at = _location(self._cursor)
         tokens = self.tree.unit.get_tokens(extent=SourceRange.from_locations(at, at))
         return next((str(token.spelling) for token in tokens), "")
 
@@ -317,7 +325,7 @@ class Node:
         """Whether it is a conversion, or another wrapper, for which the source has no text."""
         if self.kind != Kind.UNEXPOSED or len(self.children) != 1 or not self.children[0].is_expression:
             return False
-        outer, inner = self.cursor, self.children[0].cursor
+        outer, inner = self._cursor, self.children[0]._cursor
         if _location(outer).int_data == _location(inner).int_data:
             return True
         # The wrapper that ends the life of a temporary is located at its start, and a member at its name.
@@ -326,11 +334,11 @@ class Node:
 
     @property
     def referenced(self) -> Node:
-        return Node(_referenced(self.cursor), self.tree)
+        return Node(_referenced(self._cursor), self.tree)
 
     @property
     def initialiser(self) -> Node | None:
-        found = Node(_initialiser(self.cursor), self.tree)
+        found = Node(_initialiser(self._cursor), self.tree)
         if not found.is_expression:
             return None
         # Walking gives an initialiser list as written, and asking gives it with its designators resolved.
@@ -338,7 +346,7 @@ class Node:
 
     @property
     def attributes(self) -> list[Node]:
-        if not _has_attributes(self.cursor):
+        if not _has_attributes(self._cursor):
             return []
         return [child for child in self.children if 400 <= child.kind < 500]
 
@@ -356,7 +364,7 @@ class Node:
 
     @property
     def operator(self) -> str:
-        return _UNARY[_unary(self.cursor)] if self.kind == Kind.UNARY else _binary_operator(_binary(self.cursor))
+        return _UNARY[_unary(self._cursor)] if self.kind == Kind.UNARY else _binary_operator(_binary(self._cursor))
 
     @property
     def type_key(self) -> int:
@@ -371,7 +379,7 @@ class Node:
 
     def evaluate(self) -> int | None:
         """The bits of an integer constant. Side effects are dropped, so this is for leaves and constant contexts."""
-        result = _evaluate(self.cursor)
+        result = _evaluate(self._cursor)
         if not result:
             return None
         value = int(_evaluated(result)) if _evaluated_kind(result) == 1 else None
@@ -380,7 +388,7 @@ class Node:
 
     def evaluate_real(self) -> float | None:
         """The same for a floating-point constant, rounded to a double."""
-        result = _evaluate(self.cursor)
+        result = _evaluate(self._cursor)
         value = float(_evaluated_real(result)) if result and _evaluated_kind(result) == 2 else None
         _dispose_result(result)
         return value
@@ -390,11 +398,11 @@ class Node:
         return next((child for child in self.children if child.kind == Kind.COMPOUND), None)
 
     def pretty(self, head_only: bool = False, with_tags: bool = False) -> str:
-        policy = _policy(self.cursor)
+        policy = _policy(self._cursor)
         settings = {"TerseOutput": head_only, "SuppressInitializers": head_only, "IncludeTagDefinition": with_tags}
         for name, value in {**settings, "Bool": False}.items():
             _set_policy(policy, cindex.PrintingPolicyProperty[name].value, value)
-        text = _text(_pretty(self.cursor, policy))
+        text = _text(_pretty(self._cursor, policy))
         _dispose_policy(policy)
         return text
 
@@ -441,16 +449,16 @@ class Node:
 
         def operands(kind: str) -> list[tuple[str, Node]]:
             found = []
-            for index in range(_asm_count[kind](self.cursor)):
+            for index in range(_asm_count[kind](self._cursor)):
                 constraint, cursor = _String(), Cursor()
-                _asm_operand[kind](self.cursor, index, byref(constraint), byref(cursor))
+                _asm_operand[kind](self._cursor, index, byref(constraint), byref(cursor))
                 found.append((_text(constraint), Node(cursor, self.tree)))
             return found
 
-        if _asm_goto(self.cursor):
+        if _asm_goto(self._cursor):
             return None
-        clobbers = [_text(_asm_clobber(self.cursor, i)) for i in range(_asm_count["Clobber"](self.cursor))]
-        return _text(_asm_template(self.cursor)), operands("Output"), operands("Input"), clobbers
+        clobbers = [_text(_asm_clobber(self._cursor, i)) for i in range(_asm_count["Clobber"](self._cursor))]
+        return _text(_asm_template(self._cursor)), operands("Output"), operands("Input"), clobbers
 
 
 _SAMPLE = """#pragma pack(2)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from clang.cindex import TLSKind
 
-from c2pnk.base import rules
-from c2pnk.base.diagnostics import Diagnostic
+from c2pnk.base import limits, rules
+from c2pnk.base.diagnostics import Diagnostic, error
 from c2pnk.base.resources import RULES
 from c2pnk.frontend import alignment, literals, marks
 from c2pnk.frontend.flags import Flags
@@ -287,6 +287,11 @@ class Symbols:
         while self._pending:
             symbol = self._pending.pop()
             unit, node = self.sources[symbol]
+            if isinstance(symbol, Object) and node.span[2] - node.span[1] > limits.INITIALISER_BYTES:
+                text = (
+                    f"the initialiser of '{symbol.name}' is longer than the limit of {limits.INITIALISER_BYTES:,} bytes"
+                )
+                raise error("limit", text, node.location, "define it in a file that is not translated")
             if self.has_text[symbol]:
                 self._find_mentions(symbol, unit, node)
                 yield symbol, unit, node

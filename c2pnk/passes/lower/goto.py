@@ -1,7 +1,8 @@
 """`goto` → blocks and loops.
 
 A forward jump leaves a block that ends at its label, and a backward one restarts a loop that starts there. Only a
-jump into the middle of a loop needs a variable.
+jump into the middle of a loop needs a variable. So do many labels side by side, since their blocks would nest, and a
+jump out of each would cost a test.
 """
 
 from collections import Counter
@@ -9,6 +10,9 @@ from collections.abc import Iterable, Mapping
 
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Assign, Block, Body, Const, Continue, Exit, Goto, If, Label, Loop, Mark, Stmt, Var
+from c2pnk.ir.types import INT
+
+_MOST_NESTED = 8  # labels
 
 
 def remove(body: Body) -> Body:
@@ -25,9 +29,13 @@ def _structure(body: Body) -> Body:
     """Every jump to a mark in `body` is itself in `body`."""
     if not any(isinstance(stmt, Mark) for stmt in walk.statements(body)):
         return body
+    items = _open_entered(body)
+    wanted = _jumps(items)
+    if sum(isinstance(stmt, Mark) and stmt.label in wanted for stmt in items) > _MOST_NESTED:
+        return _numbered([stmt for stmt in items if not isinstance(stmt, Mark) or stmt.label in wanted])
     done: list[Stmt] = []
     jumps: list[Counter[Label]] = []
-    for stmt in _make_loops(_open_entered(body)):
+    for stmt in _make_loops(items):
         if not isinstance(stmt, Mark):
             done.append(walk.map_bodies(stmt, _structure))
             jumps.append(_jumps((stmt,)))
@@ -35,6 +43,32 @@ def _structure(body: Body) -> Body:
             done[first:] = [Block(stmt.label, tuple(done[first:]))]
             jumps[first:] = [sum(jumps[first:], Counter())]
     return tuple(done)
+
+
+def _numbered(items: list[Stmt]) -> Body:
+    """A row of `if start_at <= n`, one for each label. A jump sets the number, and leaves its part or starts again."""
+    parts: list[list[Stmt]] = [[]]
+    numbers: dict[Label, int] = {}
+    for stmt in items:
+        if isinstance(stmt, Mark):
+            numbers[stmt.label] = len(parts)
+            parts.append([])
+        else:
+            parts[-1].append(walk.map_bodies(stmt, _structure))
+    start, row = Var("start_at", INT), Label("jumps")
+    done: list[Stmt] = []
+    for number, part in enumerate(parts):
+        end = Label("part")
+        detours: Mapping[Stmt, Body] = {
+            Goto(label): (Assign(start, Const(numbers[label])), Exit(end) if numbers[label] > number else Continue(row))
+            for label in _jumps(part)
+            if label in numbers
+        }
+        done.append(
+            If(build.binary("<=", start, Const(number)), (Block(end, walk.replace_jumps(tuple(part), detours)),))
+        )
+    goes_back = Continue(row) in walk.statements(done)
+    return (Assign(start, build.ZERO), *((Loop(row, (*done, Exit(row))),) if goes_back else done))
 
 
 def _is_entered(body: Body, everywhere: Counter[Label]) -> bool:

@@ -80,8 +80,8 @@ def replace_cells(body: Body, variables: Mapping[Object, Mapping[Cell, Var]]) ->
     shapes = Counter(var for var, _, bits in narrow if bits < var.type.bits)
     alone = {
         (var, 0, size * 8)
-        for item, cells in variables.items()
-        for (offset, width), var in cells.items()
+        for item in {expr.object for expr in walk.expressions(body) if type(expr) is Address} & variables.keys()
+        for (offset, width), var in variables[item].items()
         if shapes[var] == 1 and (size := _only_member(item.type, offset, width))
     }
     loads = walk.bottom_up(load)
