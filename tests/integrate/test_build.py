@@ -295,3 +295,14 @@ def test_a_library_from_elsewhere_is_not_stale(tmp_path):
     command = ("--translate", "src/*.c", "--", "cc", "a.c", "-lx")
     assert "[stale-object]" not in build(tmp_path / "src", *command, f"-L{tmp_path}/sdk").stderr
     assert "[stale-object]" in build(tmp_path / "src", *command, "-L.").stderr
+
+
+@pytest.mark.parametrize("linker", LINKERS)
+@pytest.mark.parametrize(("glob", "expected"), [("*/pci.c", "Pancake Pancake"), ("bus/pci.c", "Pancake C")])
+def test_members_of_a_library_that_have_one_name(tmp_path, linker, glob, expected):
+    parts = {f"{name}/pci.c": f"{LANGUAGE}char *{name}(void) {{ return LANGUAGE; }}" for name in ("bus", "dev", "idle")}
+    main = '#include <stdio.h>\nchar *bus(void), *dev(void); int main(void) { printf("%s %s", bus(), dev()); }'
+    write(tmp_path, {**parts, "main.c": main})
+    script = f"for f in */pci.c; do cc -c $f -o ${{f%c}}o; done; ar qcs libx.a */pci.o; {linker} main.c libx.a"
+    build(tmp_path, "--translate", glob, "--", "sh", "-c", script)
+    assert output_of(tmp_path / "a.out") == expected

@@ -4,7 +4,6 @@ import re
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, ToolError, error
@@ -32,13 +31,14 @@ def link(journal: Journal, line: CommandLine, work: Path) -> int | None:
     trial = symbols.trial_link(line, work)
     if trial is None:
         return _explain_failure(line, work) if ours else None
-    ours |= _matching(journal, plan, _archived_files(trial))
+    trial, archived = archive.taken(trial)
+    ours |= _matching(journal, plan, archived)
     if not ours:
         return None
 
     selected = dict(ours)
     if plan.selection.whole:
-        ours |= _with_sources(line, trial)
+        ours |= _with_sources(line, archived)
     defined = _definitions(ours)
     _refuse_what_cannot_be_kept(line, defined, program)
     if plan.selection.whole:
@@ -75,17 +75,6 @@ def _object_files(line: CommandLine) -> Iterator[tuple[str, bytes]]:
             yield name, Path(name).read_bytes()
 
 
-def _archived_files(trial: symbols.TrialLink) -> Iterator[tuple[str, bytes]]:
-    """The objects that the linker took out of static libraries."""
-    members = cache(lambda path: list(archive.members(Path(path))))
-    for file in sorted({file for files in trial.files.values() for file in files}):
-        if (member := re.fullmatch(r"(.+)\((.+)\)", file)) and Path(member[1]).is_file():
-            contents = {content for name, content in members(member[1]) if Path(name).name == Path(member[2]).name}
-            yield from ((file, content) for content in sorted(contents))
-        elif Path(file).suffix == ".o" and Path(file).is_file():  # as GNU ld names a member of a thin archive
-            yield file, Path(file).read_bytes()
-
-
 def _matching(journal: Journal, plan: Plan, files: Iterable[tuple[str, bytes]]) -> dict[str, _Object]:
     files = list(files)
     found = {}
@@ -103,10 +92,10 @@ def _matching(journal: Journal, plan: Plan, files: Iterable[tuple[str, bytes]]) 
     return found
 
 
-def _with_sources(line: CommandLine, trial: symbols.TrialLink) -> dict[str, _Object]:
+def _with_sources(line: CommandLine, archived: list[tuple[str, bytes]]) -> dict[str, _Object]:
     """Every object of the link whose compilation was seen."""
     found: dict[str, _Object] = {}
-    for name, content in (*_object_files(line), *_archived_files(trial)):
+    for name, content in (*_object_files(line), *archived):
         if compiled := note.read(content):
             if found.setdefault(name, _Object(compiled, content)).content != content:
                 text = "the library has several members of this name, so it is not clear which to translate"

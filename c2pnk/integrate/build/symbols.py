@@ -72,6 +72,12 @@ def defined_in(content: bytes) -> dict[str, Symbol] | None:
     }
 
 
+def mentioned_in(content: bytes) -> set[str]:
+    """The global symbols that an object defines or uses."""
+    elf = _elf(content)
+    return {s.name for s in _symbols(elf, ".symtab") if s["st_info"]["bind"] != "STB_LOCAL"} if elf else set()
+
+
 def source_name(content: bytes) -> str | None:
     """The file name that the compiler put in an object."""
     elf = _elf(content)
