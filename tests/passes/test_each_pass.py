@@ -3,11 +3,14 @@
 tests/cases/passes/NAME.c has a small program, and then what the pass NAME changes in it. Before that pass, only those
 run that no program can do without, and any that a first line `// After: PASS...` names. With C2PNK_ACCEPT=1, the test
 writes what it finds into the file.
+
+With `main` or `// Whole` it is a whole domain. A section `.settings` holds SETTINGS.
 """
 
 import difflib
 import os
 import re
+from dataclasses import replace
 
 import pytest
 from support import CASES
@@ -23,6 +26,7 @@ NEEDED = (
     "parse", "goto", "boundary", "calls", "entries", "promises", "points-to", "homes", "targets", "division", "shifts",
     "bulk", "frames", "memory", "exits", "layout", "declarations", "routines", "origins", "pancake",
 )  # fmt: skip
+SETTINGS = (2).to_bytes(8, "little") + (0x20201000).to_bytes(8, "little")
 RESULT = "\n/* The pass:\n"
 
 
@@ -48,6 +52,7 @@ FACTS = {
     "points-to": lambda w: (f"{symbol.name}: {why}" for symbol, why in w.facts.escaped.items()),
     "homes": lambda w: (f"{item.name}: {'C' if w.homes.in_c(item) else 'heap'}" for item in w.component.objects),
     "layout": lambda w: (f"{at.offset}: {at.kind} {symbol.name}" for symbol, at in w.heap.placed.items()),
+    "found-promises": lambda w: (f"{item.name}: {[p.kind for p in item.promises]}" for item in w.component.objects[:2]),
     "outputs": lambda w: iter(w.translation.files()),
     "targets": targets,
     "origins": origins,
@@ -70,6 +75,8 @@ def change(path, text):
     name, named = path.stem, re.match(r"// After: (.*)|", text)[1] or ""
     level = next(level for level, steps in STEPS.items() if any(step.name == name for step in steps))
     request = Request((Source(path, ("--target=aarch64-none-elf",)),), "unit", level, check_promises="check" in name)
+    configuration = ((".settings", SETTINGS),) if '".settings"' in text else ()
+    request = replace(request, whole="void main(" in text or "// Whole" in text, configuration=configuration)
     work, wanted = Work(request), {*NEEDED, *named.split()}
     for step in STEPS[level]:
         if step.name == name and wanted.isdisjoint(named.split()):

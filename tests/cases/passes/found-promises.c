@@ -1,0 +1,10 @@
+// Whole
+long *device, count;
+void init(void) {}
+void notified(void) { *device = count++; }
+
+/* The pass:
+-device: []
++device: ['frozen']
+ count: []
+*/
