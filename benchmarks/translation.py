@@ -50,12 +50,27 @@ def synthetic(path: Path, parts: int) -> Path:
     return path
 
 
+def lwip(sddf: Path) -> list[object]:
+    """Its core, with the echo server's options."""
+    source, echo = sddf / "network/ipstacks/lwip/src", sddf / "examples/echo_server/include"
+    files = [*sorted(source.glob("core/*.c")), *sorted(source.glob("core/ipv4/*.c"))]
+    flags = upstream_components(sddf, path_in("MICROKIT_SDK"), patterns=("network/copy",))[0].request.sources[0].flags
+    includes = (f"-I{directory}" for directory in (echo / "lwip", echo, source / "include"))
+    return ["--strict", *files, source / "netif/ethernet.c", source / "api/err.c", "--", *flags, *includes]
+
+
+def path_in(variable: str) -> Path | None:
+    return Path(os.environ[variable]) if os.environ.get(variable) else None
+
+
 def main(scratch: Path, sddf: Path | None) -> None:
     for level in ("-O1", "-O2"):
         if sddf:
             (source,) = upstream_components(sddf, patterns=("ethernet/imx",))[0].request.sources
             cpu, _, memory = measure("translate", level, source.path, "-o", scratch, "--", *source.flags)
             print(f"{level} i.MX driver: {cpu:.2f} s of CPU, {memory:.0f} MB")
+            cpu, _, memory = measure("translate", level, "-o", scratch, *lwip(sddf))
+            print(f"{level} lwIP: {cpu:.1f} s of CPU, {memory:.0f} MB")
             elapsed = measure("corpus", level, "--sddf", sddf, "--backend", "stand-in")[1]
             print(f"{level} whole corpus: {elapsed:.1f} s")
         small, large = (

@@ -2,7 +2,7 @@
 
 A `c` or `toml` block whose first line is a comment with a file name is saved under that name. The commands of a
 `console` block are run, and must print each line that follows them. A `pancake` block must be part of the Pancake
-that was written last.
+that was written last. A `diff` block edits the file that it names.
 """
 
 import os
@@ -32,6 +32,14 @@ def run_commands(block, directory):
             assert squeezed(line) in squeezed(result.stderr + result.stdout)
 
 
+def apply(diff, directory):
+    name, *lines = diff.splitlines(keepends=True)
+    old, new = ("".join(line[1:] for line in lines if line[0] != other) for other in "+-")
+    file = directory / name.removeprefix("--- ").strip()
+    assert file.read_text().count(old) == 1
+    file.write_text(file.read_text().replace(old, new))
+
+
 @needs_program("cc")
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK_TO_RUN.search(page.read_text())], ids=lambda p: p.name
@@ -42,6 +50,8 @@ def test_examples(page, tmp_path):
             (tmp_path / named[1]).write_text(block)
         elif kind == "console":
             run_commands(block, tmp_path)
+        elif kind == "diff":
+            apply(block, tmp_path)
         elif kind == "pancake":
             if not list(tmp_path.rglob("*.pnk")):
                 c2pnk("translate", *tmp_path.glob("*.c"), cwd=tmp_path)

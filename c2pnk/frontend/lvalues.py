@@ -72,7 +72,11 @@ def _global(cx: Context, node: Node) -> Object:
 
 def _pointee(cx: Context, node: Node, address: Expr, pointer: Node) -> Memory:
     qualified = cx.types.of(node)
-    return Memory(address, qualified.type, qualified.align, node.location, _hint(cx, pointer))
+    return Memory(address, qualified.type, _trusted(cx, qualified.align), node.location, _hint(cx, pointer))
+
+
+def _trusted(cx: Context, align: int) -> int:
+    return gcd(align, cx.unit.pointee_align)
 
 
 def _hint(cx: Context, node: Node) -> str:
@@ -112,7 +116,7 @@ def _member(cx: Context, node: Node) -> Memory:
         pointee = cx.types.qualified(operand.clang_type.get_canonical().get_pointee())
         written = operand.clang_type.get_pointee()
         align = min(pointee.align, cx.types.qualified(written).align) if written.spelling else pointee.align
-        base = Memory(cx.value(operand), type_.pointee, align, node.location, volatile=pointee.volatile)
+        base = Memory(cx.value(operand), type_.pointee, _trusted(cx, align), node.location, volatile=pointee.volatile)
     else:
         base = replace(cx.memory(operand), location=node.location)
     path = path_to(base.type, node.spelling) if isinstance(base.type, Record) else []

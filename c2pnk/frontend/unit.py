@@ -48,6 +48,8 @@ class Unit:
         self.architecture = target.from_flags(flags.arguments).architecture
         self.defines_no_promises = "C2PNK_NO_PROMISES" in predefined
         self.strict_alignment = predefined.isdisjoint(_MISALIGNED_ACCESS)
+        capped = re.findall(r"-f(?:no-max-type-align|max-type-align=(\d+))", " ".join(flags.arguments))
+        self.pointee_align = int(capped[-1] or 0) if capped else 0  # the most that a pointer is trusted to have
         self.char_is_signed = "__CHAR_UNSIGNED__" not in predefined
         self._gnu_inline = "__GNUC_GNU_INLINE__" in predefined
         self.declarations = [n for n in top if not Kind.MACRO_DEFINITION - 1 <= n.kind <= Kind.INCLUDE]

@@ -163,3 +163,14 @@ def test_forward_exits_and_retries_need_no_state_variable(tmp_path):
         }"""
     variables = re.findall(r"var (\w+)", function(translated(tmp_path, text), "f"))
     assert set(variables) == {"step"}
+
+
+@needs_program("cc", "clang")
+@pytest.mark.parametrize("level", [1, 2])
+def test_pointers_are_trusted_only_as_far_as_the_flags_say(tmp_path, monkeypatch, level):
+    monkeypatch.setenv("CC", "clang")
+    text = """struct node { long value; }; _Alignas(8) unsigned char pool[32];
+        int main(int count, char **words) { struct node *n = (void *)(pool + 4 * count);
+            n->value = 7; return *(long *)n; }"""
+    assert run(request(tmp_path, text, level=level, flags=["-fmax-type-align=4"]))[1] == 7
+    assert run(request(tmp_path, text, level=level))[1] == 125
