@@ -62,11 +62,20 @@ def declaration(node: Node, head_only: bool = False) -> Tokens:
     labels = [attribute.spelling for attribute in node.attributes if attribute.kind == Kind.ASSEMBLY_LABEL]
     if labels and not has_body and {"__asm__", "="}.isdisjoint(found):
         found += tokens(f' __asm__("{labels[0]}")')
+    found = _with_local_labels(found) if has_body else found
     if has_body and not set(found).isdisjoint(_FUNCTION_NAMES):
         inside = (n for n in node.descendants() if n.kind == Kind.UNEXPOSED and len(n.children) == 1)
         texts = {n.first_token: n.children[0].spelling for n in inside if n.children[0].kind == Kind.STRING}
         found = [texts.get(token, token) if token in _FUNCTION_NAMES else token for token in found]
     return found if has_body else [*found, ";"]
+
+
+def _with_local_labels(found: Tokens) -> Tokens:
+    """The printer gives `__label__ a, b;` as `a:, b:;`."""
+    for at in reversed(range(2, len(found) - 1)):
+        if found[at] == ":" and found[at + 1] in (",", ";"):
+            found[at - 1 : at + 2] = ("__label__", " ", found[at - 1], ";")
+    return found
 
 
 def _closing(found: Sequence[str], start: int) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import Literal
 
+from c2pnk.base.diagnostics import error
 from c2pnk.base.frozen import frozen
 from c2pnk.frontend import c_text, marks
 from c2pnk.frontend.c_text import TAGS, Name, Tokens
@@ -159,6 +160,9 @@ class Declarations:
 
     def _pieces(self, name: Name) -> Iterator[Piece]:
         symbol, nodes = self.symbols.get(name), self._nodes.get(name) or self._declared_in_a_function(name)
+        if name.is_tag and sum(bool(node.cursor.is_definition()) for node in nodes) > 1:
+            text = "the glue cannot tell apart the types without a tag that this macro defines"
+            raise error("glue", text, nodes[0].location, "give them tags")
         if isinstance(symbol, Function) and symbol in self.needs.stubs:
             yield Piece(name, nodes[0], [*self.stub(symbol), ";"], "declaration")
         for node in nodes:

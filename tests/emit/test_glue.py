@@ -9,6 +9,7 @@ import pytest
 from support import needs_program, needs_sddf
 from translating import LEVELS, link, request, run, translated
 
+from c2pnk.base.diagnostics import InputError
 from c2pnk.integrate.corpus.components import upstream_components
 from c2pnk.pipeline import translate
 
@@ -222,6 +223,9 @@ KEPT = {
             static int n; return 0 ? ({ static int never; never++; }) : n++; }
         PNK_FFI static int kept(void) { return next(); }
         int main(void) { next(); return kept(); }""",
+    "local labels": """#define ONE() ({ __label__ on, out; int n = 0; goto on; on: n++; goto out; out: ; n; })
+        PNK_FFI static int kept(void) { return ONE() * ONE(); }
+        int main(void) { return kept(); }""",
     "an anonymous member": """volatile struct s { char a; union { int b; }; } s = {.b = 1};
         int main(void) { return s.b; }""",
     "a packed struct that is aligned too": """#pragma pack(1)
@@ -267,6 +271,12 @@ def test_arguments_that_go_through_the_mailbox_arrive_and_harm_nothing(tmp_path,
         int main(void) {{ get({arguments}); tell(1); return shown; }}"""
     assert link(tmp_path, text, other, level=level).returncode == 0
     assert subprocess.run([tmp_path / "a.out"], check=False).returncode == 7
+
+
+def test_two_types_without_a_tag_from_one_macro_are_refused_there(tmp_path):
+    text = "#define BOTH volatile struct { char a; } p; volatile struct { long b; } q;\nBOTH\n"
+    with pytest.raises(InputError, match=r"unit.c:2:1: error: the glue cannot tell apart"):
+        translated(tmp_path, text)
 
 
 def test_a_parameter_needs_no_name(tmp_path):
