@@ -52,6 +52,13 @@ def test_the_bundled_components(level):
     assert require_safe_bounds(bundled_components(), level) == set()
 
 
+@needs_cake
+@pytest.mark.parametrize("level", [1, 2])
+def test_whole_domains(level):
+    whole = (replace(each, request=replace(each.request, whole=True)) for each in bundled_components()[:2])
+    assert require_safe_bounds(whole, level) == set()
+
+
 @long_test
 @needs_cake
 @needs_sddf
