@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import replace
 
-from c2pnk.analysis.call_graph import CallGraph, without_unused
+from c2pnk.analysis.call_graph import CallGraph, reach, without_unused
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Address, Assign, Block, Body, Call, Exit, Expr, Foreign, If, Label, Note, Return, Stmt, Var
 from c2pnk.ir.symbols import Definition, Function, Object, Program
@@ -30,6 +30,8 @@ def run(program: Program) -> Program:
     sizes: dict[Function, int] = {}
     stopping: set[Function] = set()
     printing = {s.callee for s in walk.statements(program.statements()) if isinstance(s, Call) and _is_message(s)}
+    entries = (function for function in program.functions if function.is_entry)
+    hot = reach(entries, lambda function: (callee for callee in graph.callees[function] if callee not in printing))
 
     def into(function: Function, definition: Definition) -> Body:
         size = walk.size(definition.body)
@@ -43,7 +45,8 @@ def run(program: Program) -> Program:
             added = sizes[stmt.callee]
             if id(stmt) in cold and (added > _TINY or (added > _EMPTY and walk.calls_out(done[stmt.callee].body))):
                 return (stmt,)
-            affordable = size + added <= _LARGEST and (added <= _COPIED or calls[stmt.callee] == 1)
+            copied = _COPIED if function in hot and not stmt.callee.is_support else 0
+            affordable = size + added <= _LARGEST and (added <= copied or (calls[stmt.callee] == 1 and function in hot))
             if not (added <= _TINY or affordable or (function.is_entry and calls[stmt.callee] == 1)):
                 return (stmt,)
             size += added
