@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from c2pnk.base import limits
 from c2pnk.base.diagnostics import Diagnostic
 from c2pnk.base.text import suggestion
 from c2pnk.cli import failures, output
@@ -83,7 +84,7 @@ def cli() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # passes make many nodes and few cycles, so the default spends a tenth of the time there
+    gc.set_threshold(limits.OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # spares a last search for cycles in memory that is about to go
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a path need not be text in the terminal's encoding

@@ -1,5 +1,6 @@
 """Translating many components in parallel, and what came of each."""
 
+import gc
 import multiprocessing
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -8,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from c2pnk import pipeline
+from c2pnk.base import limits
 from c2pnk.base.diagnostics import Diagnostic, Location, ToolError, error
 from c2pnk.base.frozen import frozen
 from c2pnk.integrate import proving
@@ -48,7 +50,10 @@ class Row:
 def survey(components: Sequence[Component], level: int, backend: Backend, jobs: int, explain: Explain) -> Iterator[Row]:
     """A row for each component, as each is finished."""
     # A progress bar has a thread, and a process with threads is not safe to fork.
-    pool = ProcessPoolExecutor(min(jobs, len(components)), multiprocessing.get_context("spawn"))
+    context = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(
+        min(jobs, len(components)), context, gc.set_threshold, (limits.OBJECTS_BETWEEN_COLLECTIONS,)
+    )
     try:
         futures = [pool.submit(examine, component, level, backend, explain) for component in components]
         for future in as_completed(futures):
