@@ -38,8 +38,8 @@ def lines(work: Work, heading: str) -> list[str]:
         printer.lines([tree.Comment(heading)]),
         printer.lines(_defines(scope)),
         support and ["// What Pancake lacks.", *support],
+        printer.lines([_main(work)]),  # each declaration before it would double the time that cake takes to find it
         printer.lines(_globals(work.program, scope)),
-        printer.lines([_main(work)]),
     ]
     for title, group in groupby(_in_order(work), _section):
         made = ((*_comment(f, work.request.whole), work.macros[f] if f.is_macro else work.functions[f]) for f in group)

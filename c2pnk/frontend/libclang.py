@@ -88,7 +88,7 @@ class _String(ctypes.Structure):
 _VISITOR = ctypes.CFUNCTYPE(c_int, Cursor, Cursor, ctypes.py_object)
 # Otherwise clang parses on a thread of its own, whose small stack a very long expression overflows.
 os.environ["LIBCLANG_NOTHREADS"] = "1"
-_LIBRARY = ctypes.CDLL(cindex.conf.lib._name)
+_LIBRARY = ctypes.PyDLL(cindex.conf.lib._name)  # these calls are too short to be worth giving up the GIL
 
 
 def _bind(name: str, result: Any, *arguments: Any) -> Any:

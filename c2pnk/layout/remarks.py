@@ -24,7 +24,9 @@ class Cause:
     @property
     def remark(self) -> Diagnostic:
         shown = self.objects[:_NAMED]
-        names = ", ".join(map(_title, shown)) + f" or {len(self.objects) - _NAMED} more" * (len(self.objects) > _NAMED)
+        names = ", ".join(dict.fromkeys(map(_title, shown))) + f" or {len(self.objects) - _NAMED} more" * (
+            len(self.objects) > _NAMED
+        )
         subject = "this address" if len(self.sites) == 1 else f"this address, and {len(self.sites) - 1} more,"
         text = f"{subject} may be in C memory or on the heap, in {names}, and so must be tested at run time"
         marked = [f"'{item.name}'" for item in shown if item.kind in ("global", "static") and not item.pins]

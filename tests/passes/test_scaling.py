@@ -44,3 +44,9 @@ def test_address_tests_are_grouped_by_the_objects_that_cause_them(tmp_path):
     ]
     marked = "#include <c2pnk.h>\n" + text.replace("static int", "PNK_SHARED static int")
     assert translated(tmp_path, marked).report["address_tests"] == []
+
+
+def test_main_is_the_first_declaration(tmp_path):
+    """cake's search for it takes time that is exponential in the number before it."""
+    pancake = translated(tmp_path, "static long total; long f(long x) { return total += x; }").pancake
+    assert pancake.index("fun main(") < pancake.index("var 1 total")
