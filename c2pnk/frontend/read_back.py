@@ -10,7 +10,7 @@ from c2pnk.frontend.libclang import Kind, Node, Tree
 from c2pnk.frontend.parsing import parse
 from c2pnk.frontend.surroundings import ELSEWHERE
 from c2pnk.frontend.symbols import is_definition
-from c2pnk.frontend.types import Types
+from c2pnk.frontend.types import Shapes
 
 
 @frozen
@@ -25,10 +25,10 @@ def faults(text: str, flags: tuple[str, ...], expected: Sequence[Expected]) -> I
     tree, errors = parse(ELSEWHERE, flags, text, macros=False)
     yield from (_does_not_compile(fault, text) for fault in errors)
     found = _declared(tree, {one.name for one in expected})
-    types: dict[Tree, Types] = {}
+    types: dict[Tree, Shapes] = {}
 
     def meaning_of(node: Node, is_code: bool, renames: Mapping[Name, str]) -> meaning.Meaning:
-        return meaning.of(node, types.setdefault(node.tree, Types(node.tree)), is_code, renames)
+        return meaning.of(node, types.setdefault(node.tree, Shapes(node.tree)), is_code, renames)
 
     for one in (one for one in expected if one.name in found):
         old, new = one.original, found[one.name]

@@ -4,6 +4,7 @@ Where a header that the sources include says the same, the glue includes it inst
 noticed. If reading the result back shows that a header has changed some meaning, the glue does without those headers.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -20,6 +21,7 @@ from c2pnk.ir.types import Record
 
 Renames = dict[Name, str]
 _COPY = "_in_c"
+_MENTION = re.compile(r"(struct|union) \w+;")  # can mean nothing else
 
 
 @dataclass
@@ -39,7 +41,8 @@ def write(component: Component, needs: Needs, finish: Callable[[Remains], str]) 
     for around in surroundings.candidates(component):
         joined = _Joined(component, units, around)
         text = finish(joined.remains)
-        searches = around.searches(component, has_fallback=bool(joined.remains.without_local_headers))
+        has_fallback = not all(map(_MENTION.fullmatch, joined.remains.without_local_headers))
+        searches = around.searches(component, has_fallback)
         faults = (fault for flags in searches for fault in read_back.faults(text, flags, joined.expected))
         if (fault := next(faults, None)) is None:
             return text

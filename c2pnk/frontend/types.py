@@ -150,7 +150,7 @@ class Types:
         for cursor in type_.get_fields():
             node = Node(cursor, self._tree)
             member = self.qualified(cursor.type)
-            field_name = node.spelling if node.spelling.isidentifier() else ""
+            field_name = spelled if (spelled := node.spelling).isidentifier() else ""
             width = cursor.get_bitfield_width() if cursor.is_bitfield() else None
             promises = self._promises(declaration, node)
             offset = cursor.get_field_offsetof()
@@ -167,6 +167,8 @@ class Types:
         return record
 
     def _promises(self, record: Node, member: Node) -> tuple[Promise, ...]:
+        if not (member.attributes or self._field_annotations):
+            return ()
         subjects = [f"{name}.{member.spelling}" for name in self.names_of(record)]
         found = marks.annotations(member) + [a for s in subjects for a in self._field_annotations.get(s, ())]
         subject = subjects[0] if record.spelling.isidentifier() else member.spelling
@@ -179,6 +181,13 @@ class Types:
             elif annotation.kind != "nothing":
                 self.misplaced.append((annotation, "a bit-field" if member.cursor.is_bitfield() else "a field"))
         return tuple(promises)
+
+
+class Shapes(Types):
+    """For a layout alone, which does not depend on what a pointer points at."""
+
+    def _convert(self, type_: cindex.Type) -> Type:
+        return Pointer(VOID) if type_._kind_id == TypeKind.POINTER.value else super()._convert(type_)
 
 
 def _value_type(atomic: cindex.Type) -> cindex.Type:
