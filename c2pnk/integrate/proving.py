@@ -23,11 +23,13 @@ def subject(request: Request, translation: Translation) -> "Subject":
         return [flag.replace("-ffile-prefix-map=", "-fmacro-prefix-map=", 1) for flag in for_clang(flags)]
 
     files, name = translation.files(), translation.name
-    sources = [(flags.path, with_real_paths(flags.arguments)) for flags in map(normalise, request.sources)]
+    units = (*request.sources, *request.linked())
+    sources = [(flags.path, with_real_paths(flags.arguments)) for flags in map(normalise, units)]
+    ranks = [0 if n < len(request.sources) else 1 if unit in request.libraries else 2 for n, unit in enumerate(units)]
     pancake, file = files.get(f"{name}.pnk", translation.pancake), str(translation.edited or f"{name}.pnk")
-    glue = {file: files[file] for file in (f"{name}_glue.c", f"{name}_layout.h")}
+    glue = {file: files.get(file, "") for file in (f"{name}_glue.c", f"{name}_layout.h")}
     flags = with_real_paths(translation.glue_flags)
-    return Subject(sources, request.annotations, pancake, file, glue, flags, translation.report)
+    return Subject(sources, request.annotations, pancake, file, glue, flags, translation.report, translation.stubs, ranks)
 
 
 def attempt(given: "Subject", **settings: Any) -> "Proof":

@@ -16,6 +16,7 @@
 | library | arguments | the name of a function in library.c |
 | varargs | a `va_list` | |
 | return | results | |
+| freeze | | a whole domain has started |
 | wait | | the C stops here |
 | unknown | | why the checker cannot read this step |
 """
@@ -31,6 +32,7 @@ from c2pnk.base.diagnostics import Location
 from c2pnk.prove import terms
 from c2pnk.prove.terms import Term
 
+TRAP = "a trap"
 Operand = Term | str  # a value, or the name of a variable
 
 
@@ -66,6 +68,15 @@ class Signature(NamedTuple):
     results: tuple[int, ...] = ()
     copied: tuple[tuple[int, int], ...] = ()  # the position and size of each argument that is copied from memory
     result_size: int = 0  # of a result that is written through the first argument
+
+
+class Event(NamedTuple):
+    """A step that the outside world sees."""
+
+    signature: Signature
+    values: tuple[Term, ...]
+    is_barrier: bool = True
+    piece: int = 0  # the bytes of a copy that it does
 
 
 class Local(NamedTuple):
@@ -130,6 +141,7 @@ class Object:
     align: int = 8
     visible: bool = False  # the glue has it too, so its address may reach the outside
     within: Term | None = None  # its address, if that is on the heap or a tag
+    is_plain: bool = False  # the component defines it, in no special section
     guessed: bool = False  # a hint paired it with an object of the glue
     cells: tuple[int, ...] = ()  # the offsets at which its scalars start and end
     initial: dict[int, Term] = field(default_factory=dict)  # the words that do not start as zero

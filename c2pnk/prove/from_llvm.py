@@ -443,7 +443,12 @@ class _Lowering:
             kind = " ".join(sorted(reader.flags("sideeffect", "alignstack", "inteldialect")))
             text, _, constraints = reader.next(), reader.expect(","), reader.next()
             values, signature = self._arguments(reader, result, attributes, fixed)
-            if text != '""' or kind or results:
+            kinds = [one for one in constraints.strip('"').split(",") if one[:1] not in "~=" or "*" in one]
+            tied = {int(one): value for one, value in zip(kinds, values, strict=False) if one.isdigit()}
+            if text == '""' and "*" not in constraints and sorted(tied) == list(range(len(results))):
+                self.steps += [move(name, tied[n]) for n, name in enumerate(results)]
+                self.steps += [Step("barrier", at=self.at)] * bool(kind)  # it has no instruction
+            else:
                 self.emit("event", results, tuple(values), signature._replace(what=f"asm {kind} {text} {constraints}"))
             return
         name = llvm.plain_name(reader.peek()) if reader.peek()[0] == "@" else ""
@@ -453,7 +458,7 @@ class _Lowering:
             return
         (callee,) = reader.values(llvm.POINTER)
         values, signature = self._arguments(reader, result, attributes, fixed)
-        if name in _LIBRARY and not self.module.symbols[name].is_defined and len(values) == 3:
+        if name in _LIBRARY and isinstance(callee, Term) and not callee.data[0].code and len(values) == 3 and not self.module.symbols[name].is_defined:
             self._bulk(name, values, Copy(library=name))
             self.steps += [move(result, values[0]) for result in results]
         else:

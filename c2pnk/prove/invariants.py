@@ -108,7 +108,7 @@ def tidy(state: State) -> None:
     for side in (state.source, state.target):
         for item in [item for item in side.memory if item.is_temporary]:
             state.define(side, item)
-    log, state.reads = state.reads, ()
+    log, state.reads = [read._replace(is_taken=True) if read.is_spare else read for read in state.reads], ()
     held = state.symbols()
     last = {(read.site, read.is_taken): read for read in log}
     state.reads = tuple(

@@ -11,14 +11,16 @@ from typing import Any, NamedTuple
 
 from c2pnk.pancake.check import Program
 from c2pnk.prove import from_llvm, llvm, promises, terms
-from c2pnk.prove.code import Function, Local, Object, Unknown
+from c2pnk.prove.code import TRAP, Function, Local, Object, Signature, Step, Unknown
 from c2pnk.prove.from_pancake import Pancake
+from c2pnk.prove.from_stubs import Stubs
 from c2pnk.prove.hints import Hints
 from c2pnk.prove.llvm import NAME, Module, Symbol
 from c2pnk.prove.terms import Term
 
 ENTRY_NAMES = ("init", "notified", "protected", "fault", "main")
 BOUNDS = ("cml_heap", "cml_stack", "cml_stackend")
+_STANDARD = ("memcpy", "memmove", "memset", "memcmp", "strlen", "strcmp", "strncmp")  # if a library defines them
 _RESERVED = 40  # bytes at the start of the heap, which cake's proof keeps for itself
 
 
@@ -31,8 +33,9 @@ class Entry(NamedTuple):
 class Linked:
     def __init__(
         self, modules: Sequence[Module], glue: Module, program: Program, hints: Hints,
-        annotations: Sequence[Mapping[str, Any]], library: Callable[[], Module],
+        annotations: Sequence[Mapping[str, Any]], library: Callable[[], Module], stubs: Stubs | None,
     ) -> None:  # fmt: skip
+        self.stubs = stubs
         self.modules, self.glue, self.hints, self._library = modules, glue, hints, cache(library)
         self.promises = {module: promises.read(module, annotations) for module in modules}
         self.objects: dict[Symbol, Object] = {}
@@ -41,9 +44,12 @@ class Linked:
         self._outside: dict[str, Object] = {}
         self._locals: dict[tuple[Any, ...], Object] = {}
         self._normal = cache(self._normal_text)
+        self._stub = cache(lambda name: stubs and stubs.function(name))
         self.lowered = cache(self._lowered)
         self._defined = [s for m in modules for s in m.symbols.values() if s.is_defined and self._definition(s) is s]
         self._defined = [s for s in self._defined if s.section != "llvm.metadata" and not s.name.startswith("llvm.")]
+
+        self._roots = {"main": self._link_domain()} if stubs else {}
 
         self._heap = self._stored_in("cml_heap")[0]
         self.heap = self.objects[self._heap] = Object("heap", "heap", self._heap.type.size, self._heap.align)
@@ -51,14 +57,44 @@ class Linked:
         self.heap_bytes = self._stored_in("cml_stack")[1]
         self.regions = self._regions((self.heap_bytes & -16) - 8 * len(self.pancake.cells))
         self._pair_data()
-        self._stubs = self._find_stubs()
+        self._stubs = {} if stubs else self._find_stubs()
         self._pair_functions()
         self.entries = [Entry(c.name, self.lowered(c), self.lowered(stub)) for c, stub in self._stubs.items()]
+        self._roots |= {symbol.name: [symbol] for symbol in self._stubs}
+        self.entries += [Entry("main", self._domain(), self.lowered(glue.symbols["_start"]))] if stubs else []
         self.source_objects = [self._filled(s) for s in self._defined if not s.is_function]
         own = (s for s in glue.symbols.values() if not s.is_function and not s.name.startswith("llvm."))
         self.target_objects = [self._filled(s) for s in own if s.section != "llvm.metadata" and s is not self._heap]
         self._fill_heap()
-        self.constructors = self._constructors()
+        self.constructors = [] if stubs else self._constructors()
+        early = [symbol.name for _, symbol in _listed(*modules) if not stubs]
+        once = [*early, "init", *["main"] * (len(self.entries) == len(set(early) & self._roots.keys()) + 1)]
+        self.first = [entry for name in once for entry in self.entries if entry.name == name]  # before any event
+
+    # A whole domain
+
+    def _link_domain(self) -> list[Symbol]:
+        """Keeps only what is reached, as a linker does. Gives the functions that run in turn."""
+        for symbol in (s for m in self.modules if m.rank for s in m.symbols.values() if s.name in _STANDARD):
+            symbol.words, symbol.body = ["declare"], []
+        named = {symbol.name: symbol for symbol in self._defined if not symbol.is_local and symbol.is_defined}
+        last = [named[name] for name in (["main"] if "main" in named else ["microkit_start", "microkit_serve"])]
+        used, before = {module for module in self.modules if not module.rank}, None
+        while used != before:
+            roots = [*(symbol for _, symbol in _listed(*(m for m in self.modules if m in used))), *last]
+            reached = {symbol for root in roots for symbol in self._reach(root, lambda _: True)}
+            before, used = used, used | {symbol.module for symbol in reached if symbol.is_defined}
+        self._defined = [s for s in self._defined if s.is_defined and (s in reached or s.name in self.glue.symbols)]
+        return roots
+
+    def _domain(self) -> Function:
+        steps = []
+        for symbol in self._roots["main"]:
+            function = self.lowered(symbol)
+            zeros = [terms.ZERO] * len(function.parameters)
+            steps += [Step("call", (), (self.address(symbol), *zeros), function.signature)]
+            steps += [Step("freeze")] * (symbol.name == "microkit_start")
+        return Function("", (), [*steps, Step("event", data=Signature(TRAP))], Signature(""))
 
     # Objects
 
@@ -66,7 +102,7 @@ class Linked:
         if symbol.is_local or symbol.module not in self.modules:
             return symbol
         named = (module.symbols[symbol.name] for module in self.modules if symbol.name in module.symbols)
-        return min((s for s in named if s.is_defined and not s.is_local), key=lambda s: s.is_weak, default=symbol)
+        return min((s for s in named if s.is_defined and not s.is_local), key=lambda s: (s.module.rank > 1, s.is_weak), default=symbol)
 
     def address(self, symbol: Symbol) -> Term:
         if {"thread_local", "alias", "ifunc"} & {word.split("(")[0] for word in symbol.words}:
@@ -117,7 +153,7 @@ class Linked:
             hinted = (twin for home, twin in self._in_c if home.name == _identifier(symbol.name) and twin.name in spare)
             if twin := next((twin for twin in hinted if twin.is_local), None):
                 self._share([symbol], [spare.pop(twin.name)]).guessed = True
-            elif symbol.section or symbol.is_weak:
+            elif symbol.section or (symbol.is_weak and not self.stubs):
                 raise Unknown(f"the glue lacks {symbol.name}, which is weak or has a section")
             else:
                 self._place(self.object(symbol), [r for r in self.regions if r.name == _identifier(symbol.name)])
@@ -134,7 +170,7 @@ class Linked:
             self.objects[symbol] = Object(symbol.name, "shared", symbol.type.size, symbol.align, True, guessed=True)
         for module, given in self.promises.items():
             for symbol in (s for s in module.symbols.values() if not s.is_function and "@" not in s.text.split(",")[0]):
-                if symbol.is_defined and symbol.section != "llvm.metadata" and _literal(symbol) is None:
+                if symbol in self.objects and symbol.section != "llvm.metadata" and _literal(symbol) is None:
                     given.powers[self.object(symbol)] = given.spans("pow2", symbol)
                     self.object(symbol).frozen += tuple(given.spans("frozen", symbol))
 
@@ -144,12 +180,13 @@ class Linked:
             is_writable = "constant" in first.words or "constant" not in twin.words
             if twin.type.size < first.type.size or twin.align < first.align or not is_writable:
                 raise Unknown(f"the glue's {twin.name} is smaller or less aligned than {first.name}, or is constant")
-            if (twin.section, twin.is_weak) != (first.section, first.is_weak):
+            if twin.section != first.section or (twin.is_weak != first.is_weak and not self.stubs):
                 raise Unknown(f"the glue's {twin.name} differs from {first.name} in its section or linkage")
         # The Microkit tool can patch a word by its name.
         is_constant = _is_constant(first) and all(map(_is_constant, twins)) and (first.is_local or first.type.size > 8)
         align = min(twin.align for twin in twins)
         shared = Object(first.name, "constant" if is_constant else "shared", first.type.size, align, visible=True)
+        shared.is_plain = not first.section and not first.is_weak
         self.objects |= dict.fromkeys([*symbols, *twins], shared)
         return shared
 
@@ -265,6 +302,8 @@ class Linked:
         return self.lowered(self._library().symbols[name if name.startswith("f") else f"reference_{name}"])
 
     def wrapper(self, name: str) -> Function:
+        if stub := self.stubs and self._stub(name):
+            return stub
         symbol = self.glue.symbols.get(name)
         if not symbol or not symbol.body or symbol.is_local or symbol.is_weak:
             raise Unknown(f"the glue does not define {name}")
@@ -332,7 +371,7 @@ class Linked:
                 item.visible = True
                 if symbol.is_weak or wrapped & set(twins) or symbol.name not in self.hints.translated:
                     item.code = None
-            elif not symbol.is_local and (named or symbol.is_weak or symbol.name in ENTRY_NAMES):
+            elif not symbol.is_local and (named or (not self.stubs and (symbol.is_weak or symbol.name in ENTRY_NAMES))):
                 raise Unknown(f"the glue has neither {symbol.name} as the C has it, nor a stub for it")
             else:
                 tag = terms.const(self.hints.tags.get(symbol.name.upper(), 0))
@@ -341,14 +380,8 @@ class Linked:
 
     def _constructors(self) -> list[Function]:
         """The glue's own, which must run before any that the C has."""
-
-        def listed(module: Module) -> Iterator[tuple[int, Symbol]]:
-            table = module.symbols.get("llvm.global_ctors")
-            for priority, name in re.findall(rf"i32 (\d+), ptr (@{NAME})", table.text if table else ""):
-                yield int(priority), module.symbols[llvm.plain_name(name)]
-
-        theirs = {(priority, self.object(s)) for module in self.modules for priority, s in listed(module)}
-        ours = {(priority, self.object(s)): s for priority, s in listed(self.glue)}
+        theirs = {(priority, self.object(s)) for priority, s in _listed(*self.modules)}
+        ours = {(priority, self.object(s)): s for priority, s in _listed(self.glue)}
         own = sorted((key for key in ours if key not in theirs), key=lambda key: key[0])
         if not theirs <= set(ours):
             raise Unknown("the glue lacks a constructor of the C's")
@@ -356,9 +389,16 @@ class Linked:
 
     def reached_from(self, entry: Entry) -> dict[str, Function]:
         """The C functions that an entry point may run, and that the Pancake must therefore stand for."""
-        start = next(symbol for symbol in self._stubs if symbol.name == entry.name)
-        reached = self._reach(start, lambda s: not s.is_function or bool(self.object(s).code))
+        roots = self._roots[entry.name]
+        reached = [s for root in roots for s in self._reach(root, lambda s: not s.is_function or bool(self.object(s).code))]
         return {s.name: self.lowered(s) for s in reached if s.is_function and self.object(s).code}
+
+
+def _listed(*modules: Module) -> list[tuple[int, Symbol]]:
+    """Their constructors in order, each with its priority."""
+    tables = [module.symbols["llvm.global_ctors"] for module in modules if "llvm.global_ctors" in module.symbols]
+    rows = [(table.module, *row) for table in tables for row in re.findall(rf"i32 (\d+), ptr (@{NAME})", table.text)]
+    return sorted(((int(n), module.symbols[llvm.plain_name(name)]) for module, n, name in rows), key=lambda row: row[0])
 
 
 def _identifier(name: str) -> str:

@@ -120,7 +120,8 @@ def plain_name(token: str) -> str:
 
 
 class Module:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, rank: int = 0) -> None:
+        self.rank = rank  # 1 for a whole domain's library, and 2 for what c2pnk supplies
         self.symbols: dict[str, Symbol] = {}
         self.metadata: dict[str, str] = {}
         self.attributes: dict[str, str] = {}

@@ -2,10 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from c2pnk.prove import intrinsics, reads, terms
-from c2pnk.prove.code import Access, Copy, Function, Local, Object, Signature, Step, Unknown
+from c2pnk.prove.code import Access, Copy, Event, Function, Local, Object, Signature, Step, Unknown
 from c2pnk.prove.link import BOUNDS, Linked
 from c2pnk.prove.memory import Memory, Place, fits, objects
 from c2pnk.prove.solver import Solver
@@ -18,13 +17,6 @@ _LEAST_PART = 2040  # of the heap and of the stack: with less, cake divides the 
 _DEEPEST = 200
 RETURN, STORE = "a return", "a store"
 STARTED = Object("cml_main", "private", 8)  # in the glue's memory once Pancake has started
-
-
-class Event(NamedTuple):
-    signature: Signature
-    values: tuple[Term, ...]
-    is_barrier: bool = True
-    piece: int = 0  # the bytes of a copy that it does
 
 
 @dataclass(frozen=True)
@@ -129,6 +121,8 @@ class Machine(Memory):
             if not urge.is_forced and state.reads and not reads.waiting(state):
                 state.reads = ()
             reads.signal_fence(state)
+        elif step.op == "freeze":
+            self.freeze(state)
         elif step.op == "varargs":
             size, pointer, marks = intrinsics.VA_LIST[self.linked.glue.triple.split("-")[0]]
             for offset in range(0, size, 8):
@@ -192,7 +186,10 @@ class Machine(Memory):
         if side.is_source:
             return self._shared(state, urge, address, access.size, access.mode, in_pieces=False)[1]
         value = self.observe(state, address, access.size)
-        state.reads = (*state.reads, Read(side.position, side.location, address, access.size, value))
+        offset, parts = terms.linear(address)
+        owner = next(iter(parts)).data[0] if [(part.op, k) for part, k in parts.items()] == [("address", 1)] else None
+        is_spare = bool(owner and owner.is_plain and 0 <= offset <= owner.size - access.size)
+        state.reads = (*state.reads, Read(side.position, side.location, address, access.size, value, is_spare=is_spare))
         return value
 
     def observe(self, state: State, address: Term, size: int) -> Term:
@@ -228,6 +225,8 @@ class Machine(Memory):
     def _store(self, state: State, side: Side, urge: Urge, address: Term, value: Term, access: Access) -> Event | None:
         place = self._place(state, side, urge, address, access)
         value = terms.extract(value, 0, 8 * access.size)
+        if place and place[0].kind == "shared" and side.is_source and not urge.is_peek:
+            raise Unknown(f"a store to {place[0].name} after init, though it is taken to be frozen")
         if not place or place[0].kind == "shared":
             return Event(Signature(STORE, (64, 8 * access.size)), (address, value), access.mode == "volatile")
         if not side.is_source:

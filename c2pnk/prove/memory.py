@@ -118,6 +118,23 @@ class Memory:
             return place
         return None
 
+    def freeze(self, state: State) -> None:
+        """From here on, frozen memory holds what it holds now, which the last reads have seen part of."""
+        for item in self.linked.source_objects:
+            if item.kind == "shared" and item.frozen:
+                state.source.memory[item] = Block(self.frozen_table(state, item), {})
+        seen = [(read, self.frozen_place(read.address, read.size)) for read in state.reads if not read.crossed]
+        places = {read: place for read, place in seen if place and (place[1].value or 0) <= place[0].size - read.size}
+        places = {read: place for read, place in places.items() if place[1].op == "const"}
+        for read, place in places.items():
+            self.write(state, state.source, place, read.size, 1, read.value)
+        for read, place in places.items():
+            state.assume(terms.eq(read.value, self.read(state, state.source, place, read.size, 1)))
+        state.reads = tuple(read for read in state.reads if read not in places)
+
+    def frozen_table(self, state: State, item: Object) -> Term:
+        return terms.symbol(f"frozen {item.name} {item.address.number}", op="table")
+
     def on_heap(self, state: State, address: Term, size: int) -> Place:
         """Guesses the part of the heap, and owes the proof that the address is in it."""
         linked, (start, parts) = self.linked, terms.linear(address)

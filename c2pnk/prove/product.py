@@ -8,13 +8,14 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from c2pnk.prove import invariants, reads, routines, terms
-from c2pnk.prove.code import Loop, Object, Signature, Unknown
+from c2pnk.prove.code import TRAP, Event, Loop, Signature, Unknown
+from c2pnk.prove.from_stubs import STUB
 from c2pnk.prove.invariants import Invariant, Lessons
 from c2pnk.prove.link import Entry, Linked
-from c2pnk.prove.machine import RETURN, STORE, Event, Machine, Urge
+from c2pnk.prove.machine import RETURN, STORE, Machine, Urge
 from c2pnk.prove.memory import objects
 from c2pnk.prove.solver import Facts, Solver, relevant
 from c2pnk.prove.state import Block, Fork, Frame, Mismatch, Side, State, Undefined, Wait, merge
@@ -177,9 +178,7 @@ class Product(Machine):
             side, event = state.source, None
             try:
                 while side.frames and not event:
-                    is_behind = bool(state.reads) and any(
-                        not read.is_taken and not read.crossed for read in state.reads
-                    )
+                    is_behind = any(not (read.is_taken or read.crossed or read.is_spare) for read in state.reads)
                     op = side.frames[-1].step.op
                     if not side.frames[-1].at and state.has_moved and not urge.event and self._is_paired(side, urge):
                         break
@@ -254,8 +253,11 @@ class Product(Machine):
             return [state]
         for after, ours in self.follow([state], urge):
             assert ours
+            bound, finish = theirs, cast(Callable[[list[Term]], list[Term]], list)
             try:
-                self._compare(after, ours, theirs)
+                if self.linked.stubs and theirs.signature.what.startswith(STUB):
+                    ours, bound, finish = self.linked.stubs.bind(ours, theirs)
+                self._compare(after, ours, bound)
             except (Mismatch, Unknown) as cause:
                 self.fail(after, cause)
                 continue
@@ -263,9 +265,9 @@ class Product(Machine):
             widths = [*signature.results, *[64] * -(-signature.result_size // 8)]
             results = [self.draw(after, after.target.context, bits) for bits in widths]
             self.witnesses = [*self.witnesses[-7:], after.facts]
-            if signature.what != "a trap":
+            if signature.what != TRAP:
                 self.complete(after, after.source, ours, results)
-                self.complete(after, after.target, theirs, results)
+                self.complete(after, after.target, theirs, finish(results))
                 matched.append(after)
         return merge(matched)
 
@@ -290,23 +292,6 @@ class Product(Machine):
             reads.plain_store(state, ours.values[0])
         else:
             reads.barrier(state)
-
-    def freeze(self, state: State) -> None:
-        """From here on, frozen memory holds what it holds now, which the last reads have seen part of."""
-        for item in self.linked.source_objects:
-            if item.kind == "shared" and item.frozen:
-                state.source.memory[item] = Block(self.frozen_table(state, item), {})
-        seen = [(read, self.frozen_place(read.address, read.size)) for read in state.reads if not read.crossed]
-        places = {read: place for read, place in seen if place and (place[1].value or 0) <= place[0].size - read.size}
-        places = {read: place for read, place in places.items() if place[1].op == "const"}
-        for read, place in places.items():
-            self.write(state, state.source, place, read.size, 1, read.value)
-        for read, place in places.items():
-            state.assume(terms.eq(read.value, self.read(state, state.source, place, read.size, 1)))
-        state.reads = tuple(read for read in state.reads if read not in places)
-
-    def frozen_table(self, state: State, item: Object) -> Term:
-        return terms.symbol(f"frozen {item.name} {item.address.number}", op="table")
 
     # Loops
 
@@ -341,7 +326,7 @@ class Product(Machine):
                 raise _Restart
             return back, leaving
 
-        if all(self._reduce(state) for state in states):
+        if all(_ends_at_once(state.target.frames[-1]) for state in states) or all(map(self._reduce, states)):
             back, leaving = body(states)
             return leaving + [s for state in back for s in self.fail(state, Unknown("a remainder's loop"))]
         while "!unroll" not in frame.variables:
@@ -349,6 +334,8 @@ class Product(Machine):
             if entering and not loop.is_short and all(one.source.frames[-1].step.op != "head" for one in entering):
                 loop.is_short = True
                 continue
+            for state in entering:
+                self._unify(state)
             with suppress(_Restart):
                 return self.fixpoint(entering, turn)
         leaving = []
@@ -358,6 +345,16 @@ class Product(Machine):
             if not states:
                 return leaving
         raise Failure(states[0], Unknown("a copy's loop that does not end"))
+
+    def _unify(self, state: State) -> None:
+        """Gives equal variables the same term, so that a loop does not ask in each turn whether they are equal."""
+        ours, theirs = ({**side.frames[-1].variables} for side in (state.source, state.target))
+        for name in sorted(state.target.frames[-1].function.live[state.target.frames[-1].at] & theirs.keys()):
+            like = (x for x in ours.values() if x.symbols & theirs[name].symbols and not x.undefined | theirs[name].undefined)
+            for term in () if theirs[name] in ours.values() else like:
+                if self.solver.holds(state.facts, terms.eq(term, theirs[name])):
+                    state.target.frames[-1].variables[name] = term
+                    break
 
     def fixpoint(self, entering: list[State], turn: Turn) -> list[State]:
         self.fixpoints += 1
@@ -416,10 +413,10 @@ def _is_passed(state: State, partner: Loop | None, may_be_unrolled: bool) -> boo
     frame = state.source.frames[-1]
     if partner and state.source.context in partner.skips:
         return True
+    if not (partner and state.source.context in partner.partners) and _ends_at_once(frame):
+        return True
     if not may_be_unrolled or (partner and partner.is_short):
         return False
-    if partner and state.source.context not in partner.partners and _ends_at_once(frame):
-        return True
     test = [frame.variables.get(x) if isinstance(x, str) else x for x in frame.step.data.test]
     ends = [terms.signed(term.data, 32) for term in test if term and term.op == "const"]
     held = state.target.frames[-1].variables
@@ -433,10 +430,14 @@ def _is_passed(state: State, partner: Loop | None, may_be_unrolled: bool) -> boo
 def _ends_at_once(frame: Frame) -> bool:
     """As `while (again)` does, when the Pancake has gone straight past it."""
     known = Frame(frame.function, dict(frame.variables), frame.at + 1)
-    while (step := known.step).op == "set":
-        known.variables[step.to[0]] = terms.extract(step.data[0](*map(known.value, step.args)), 0, step.data[1])
-        known.at += 1
-    return step.op == "branch" and known.value(step.args[0]) is terms.ZERO
+    while frame.at < known.at < frame.step.data.end and (step := known.step).op in ("set", "check", "jump", "branch"):
+        args = list(map(known.value, step.args))
+        if step.op == "set":
+            known.variables[step.to[0]] = terms.extract(step.data[0](*args), 0, step.data[1])
+        elif step.op == "branch" and args[0].op != "const":
+            return False
+        known.at = known.at + 1 if step.op in ("set", "check") else step.data[args == [terms.ZERO]]
+    return known.at >= frame.step.data.end
 
 
 def _is_nested(outer: Side, inner: Side) -> bool:

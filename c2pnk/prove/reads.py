@@ -1,7 +1,8 @@
 """Which read of the Pancake's each read of shared memory in the C stands for: the rules of "Order" in docs/memory.md.
 
 Every read of the Pancake's gives a fresh value, and is logged. The C then chooses from the log, as it may: memory
-could have held that value at that moment. By the next barrier the C must have taken them all.
+could have held that value at that moment. By the next barrier the C must have taken them all, but for
+those that nobody could notice.
 """
 
 from c2pnk.prove import terms
@@ -85,6 +86,7 @@ def signal_fence(state: State) -> None:
 
 
 def plain_store(state: State, address: Term) -> None:
+    state.reads = tuple(read for read in state.reads if not read.is_spare)
     kept = [read for read in state.reads if not read.is_taken or len(read.crossed) < _MOST_CROSSED]
     kept = [read for read in kept if not read.is_taken or (terms.sub(address, read.address).value or 8) < _FAR]
     state.reads = tuple(read._replace(crossed=(*read.crossed, address)) for read in kept)
@@ -98,6 +100,6 @@ def barrier(state: State) -> None:
 
 def _all_taken(reads: tuple[Read, ...]) -> None:
     for read in reads:
-        if not read.is_taken:
+        if not read.is_taken and not read.is_spare:
             why = f"the Pancake reads {read.size} bytes at {{}}, and the C makes no such read here"
             raise Mismatch(why, at=read.at, values=(read.address,))

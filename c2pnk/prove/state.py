@@ -155,6 +155,7 @@ class Read(NamedTuple):
     value: Term
     is_taken: bool = False  # some read in the C has had it
     crossed: tuple[Term, ...] = ()  # the addresses of the plain shared stores since
+    is_spare: bool = False  # it is of one of the component's own variables, so the C need not make it
 
 
 class Debt(NamedTuple):
@@ -298,7 +299,7 @@ def _common_reads(which: Term, first: tuple[Read, ...], second: tuple[Read, ...]
             if (twin.site, twin.is_taken, len(twin.crossed)) == (read.site, read.is_taken, len(read.crossed)):
                 address, value = terms.ite(which, read.address, twin.address), terms.ite(which, read.value, twin.value)
                 crossed = tuple(terms.ite(which, x, y) for x, y in zip(read.crossed, twin.crossed, strict=True))
-                found.append(read._replace(address=address, value=value, crossed=crossed))
+                found.append(read._replace(address=address, value=value, crossed=crossed, is_spare=read.is_spare and twin.is_spare))
                 del rest[: index + 1]
                 break
             if not twin.is_taken:

@@ -17,6 +17,7 @@ from c2pnk.base.toml_file import TomlFile
 from c2pnk.pancake.check import load_program
 from c2pnk.prove import clang, hints, refute, terms
 from c2pnk.prove.code import Function, Unknown
+from c2pnk.prove.from_stubs import Stubs
 from c2pnk.prove.link import Entry, Linked
 from c2pnk.prove.llvm import Module
 from c2pnk.prove.product import Failure
@@ -37,6 +38,8 @@ class Subject(NamedTuple):
     glue: Mapping[str, str]  # by file name: the glue first, then what it includes
     glue_flags: Sequence[str]
     report: Mapping[str, Any]  # only for hints
+    stubs: str = ""  # of a whole domain, whose glue is most often empty
+    ranks: Sequence[int] = ()  # of its sources: 1 for a library's, and 2 for c2pnk's own
 
 
 class Settings(NamedTuple):
@@ -83,7 +86,7 @@ def _prove(subject: Subject, settings: Settings, glue: Path) -> Proof:
         texts = list(pool.map(lambda unit: clang.ir(*unit), [*sources, (glue, subject.glue_flags)]))
         expanded = list(pool.map(lambda unit: clang.preprocessed(*unit), sources))
     program = load_program(subject.pancake, subject.pancake_file)
-    hashes = {"c": list(map(_hash, expanded)), "pancake": _hash(subject.pancake), "glue": _hash(*subject.glue.values())}
+    hashes = {"c": list(map(_hash, expanded)), "pancake": _hash(subject.pancake), "glue": _hash(*subject.glue.values(), subject.stubs)}
     given, proof = hints.read(subject.report, subject.pancake), Proof(hashes=hashes)
     files = [TomlFile(path, "annotations", 1).table for path in subject.annotations]
 
@@ -92,7 +95,10 @@ def _prove(subject: Subject, settings: Settings, glue: Path) -> Proof:
         return Module(clang.ir(Path(__file__).with_name("library.c"), [target, "-ffreestanding", "-O1", f"-I{RULES}"]))
 
     try:
-        linked = Linked(list(map(Module, texts[:-1])), Module(texts[-1]), program, given, files, library)
+        modules = [Module(*unit) for unit in zip(texts, subject.ranks or [0] * len(sources), strict=False)]
+        stubs = Stubs(subject.stubs, modules[0].triple.startswith("aarch64")) if subject.stubs else None
+        glued = Module(f"{stubs.ir}\n{texts[-1]}" if stubs else texts[-1])
+        linked = Linked(modules, glued, program, given, files, library, stubs)
     except Unknown as cause:
         proof.diagnostics.append(Diagnostic("error", "unproved", str(cause)))
         proof.rows = [Row(name, "unknown", 0, str(cause)) for name in sorted(given.translated)]
@@ -131,7 +137,7 @@ class _Attempt:
 
     def run(self) -> None:
         entries, wanted = self.linked.entries, set(self.settings.functions)
-        first = [e for e in entries if e.name == "init" or (e.name == "main" and len(entries) == 1)]
+        first = self.linked.first
         events = [entry for entry in entries if entry not in first]
         proved: list[Entry] = []
         refuted, reason = set[str](), "it was not asked for"
