@@ -26,6 +26,7 @@ from c2pnk.integrate.corpus.components import bundled_components
 from c2pnk.pancake.check import check_text
 from c2pnk.pancake.macros import expand
 from c2pnk.pipeline import translate
+from c2pnk.prove import clang
 from c2pnk.request import Request
 from c2pnk.toolchain.backend import choose_backend
 
@@ -62,10 +63,21 @@ GLUE = [
 ]
 
 
+_run_clang, _compiled = clang._run, {}
+
+
+def _clang_once(path: Path, flags: list[str], *mode: str) -> str:
+    """Most mutants leave the C and the glue as they are."""
+    key = (path.read_bytes(), *flags, *mode)
+    return _compiled.get(key) or _compiled.setdefault(key, _run_clang(path, flags, *mode))
+
+
 @functools.cache
 def _original(name: str, level: int):
     request = replace(next(c for c in bundled_components() if c.name == name).request, level=level)
-    return request, proving.subject(request, translate(request))
+    subject = proving.subject(request, translate(request))
+    assert proving.attempt(subject, seconds=SECONDS).ok
+    return request, subject
 
 
 def _edit(chance: random.Random, text: str, edits: list, code: str = r"(?!\s*(#|//|/@|/?\*))") -> tuple[str, str]:
@@ -153,6 +165,7 @@ def judge(seed: int) -> tuple[str, str, str]:
 
 def main(first: int, last: int) -> int:
     counts: Counter[tuple[bool, str]] = Counter()
+    clang._run = _clang_once
     for subject in set(SUBJECTS):
         _original(*subject)
     # Terms are never freed, so each process serves only a few mutants.

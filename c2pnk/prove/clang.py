@@ -14,21 +14,8 @@ _IR = ("-S", "-emit-llvm", "-g", "-gno-split-dwarf", "-fno-sanitize=all", "-Xcla
 
 def _run(path: Path, flags: Sequence[str], *mode: str) -> str:
     home = Path(ziglang.__file__).parent
-    command: list[str | Path] = [
-        home / "zig",
-        "clang",
-        "-x",
-        "c",
-        *flags,
-        "-isystem",
-        home / "lib" / "include",
-        "-w",
-        *mode,
-        path,
-        "-o",
-        "-",
-    ]
-    result = run_tool([*command, "-Wno-error=incompatible-pointer-types"])
+    own = ("-isystem", str(home / "lib" / "include"), "-w", "-Wno-error=incompatible-pointer-types")
+    result = run_tool([home / "zig", "clang", "-x", "c", *flags, *own, *mode, path, "-o", "-"])
     if result.returncode:
         raise error("prove", f"clang cannot compile this for the proof:\n{messages(result)}", Location(str(path)))
     return result.stdout.decode(errors="replace")

@@ -1,12 +1,15 @@
 """Right translations are proved, and wrong ones are not."""
 
+import functools
 import re
 
 import pytest
 from translating import LEVELS, request, spelled_out
 
 from c2pnk.integrate import proving
+from c2pnk.integrate.corpus.components import MINIMAL_MICROKIT
 from c2pnk.pipeline import translate
+from c2pnk.request import Request, Source
 
 QUEUE = """
 struct ring { unsigned short head, tail; unsigned asleep; unsigned long slots[8]; };
@@ -86,6 +89,12 @@ RIGHT = {
         extern struct pair *volatile where;
         extern long what;
         void f(long x) { *where = (struct pair){ what, x }; }""",
+    "a read that the C may skip": "long limit; int f(int x) { return x > 3 || limit > 7; }",
+    "a constructor": """
+        static long n;
+        __attribute__((constructor)) static void early(void) { n = 7; }
+        void init(void) { n++; }
+        long protected(void) { return n; }""",
     "a local that C sees": "void fill(int *); int f(void) { int x = 3; fill(&x); return x; }",
     "library": """
         #include <string.h>
@@ -167,6 +176,55 @@ def test_not_proved(tmp_path, name):
     given = given._replace(pancake=spoilt) if part == "pancake" else given._replace(glue={**given.glue, glue: spoilt})
     proof = proving.attempt(given, seconds=4 if expected == "unknown" else 30)
     assert verdict(proof) == expected, proof.diagnostics
+
+
+DOMAIN = """
+#include <microkit.h>
+static unsigned long count = 5;
+unsigned long setting = 3;
+__attribute__((constructor)) static void early(void) { count++; }
+void init(void) { __atomic_thread_fence(__ATOMIC_RELEASE); }
+void notified(microkit_channel ch) {
+    unsigned low;
+    __asm__ volatile("add %0, %1, %2" : "=r"(low) : "r"(count += setting), "i"(7));
+    microkit_notify(low);
+}
+"""
+# A pattern in the stubs or the Pancake, and what it becomes.
+WRONG_DOMAIN = {
+    "the wrong operand": ("stubs", r"ldr x7, \[x0, 16\]", "ldr x7, [x0, 8]"),
+    "the wrong register": ("stubs", r"ldr x7,", "ldr x5,"),
+    "another instruction": ("stubs", r"add (x\d+, x\d+, 7)", r"sub \1"),
+    "another constant": ("stubs", r"(add x\d+, x\d+), 7", r"\1, 8"),
+    "a result that is not cut": ("stubs", r"ubfx .*", ""),
+    "a weaker fence": ("stubs", r"dmb ish", "dmb ishld"),
+    "a register that is lost": ("stubs", r"(dmb ish\s*/\* end \*/)", r"\1\nmov x19, 0"),
+    "an instruction that is not known": ("stubs", r"(dmb ish\s*/\* end \*/)", r"\1\nwfi"),
+    "a first value": ("stubs", r"(setting:\s*\.quad) 0x3", r"\1 0x4"),
+    "a heap that is too small": ("stubs", r"heap\+2048", "heap+64"),
+    "a constructor that is skipped": ("pancake", r"(fun main\(\) \{\s*)c2pnk_early\(\);", r"\1"),
+}
+
+
+@functools.cache
+def domain(directory, architecture, level):
+    flags = (f"--target={architecture}-none-elf", "-ffreestanding", "-O2", f"-I{MINIMAL_MICROKIT}")
+    (source := directory / "domain.c").write_text(DOMAIN)
+    wanted = Request((Source(source, flags),), "domain", level, whole=True)
+    return proving.subject(wanted, translate(wanted))
+
+
+@pytest.mark.parametrize(("architecture", "level"), [("aarch64", 1), ("riscv64", 2)])
+def test_a_whole_domain_is_proved(tmp_path_factory, architecture, level):
+    proof = proving.attempt(domain(tmp_path_factory.getbasetemp(), architecture, level), seconds=30)
+    assert proof.ok and {"early", "notified", "microkit_serve"} <= {row.function for row in proof.rows}, proof
+
+
+@pytest.mark.parametrize("name", WRONG_DOMAIN)
+def test_a_wrong_domain_is_not_proved(tmp_path_factory, name):
+    given, (part, old, new) = domain(tmp_path_factory.getbasetemp(), "aarch64", 1), WRONG_DOMAIN[name]
+    spoilt, count = re.subn(old, new, getattr(given, part), count=1)
+    assert count and not proving.attempt(given._replace(**{part: spoilt}), seconds=4).ok
 
 
 def test_hints_that_agree_with_a_wrong_layout_prove_nothing(tmp_path):
