@@ -7,7 +7,7 @@ from c2pnk.analysis import homes, points_to
 from c2pnk.base import deep_stack
 from c2pnk.boundary import decide
 from c2pnk.boundary import lint as boundary_lint
-from c2pnk.contracts import dynamic, found, static
+from c2pnk.contracts import clauses, dynamic, found, static
 from c2pnk.emit import outputs, pancake, word_stores
 from c2pnk.emit.work import Work
 from c2pnk.frontend.load import load
@@ -86,6 +86,7 @@ _SUBSTITUTE = each("substitute", lambda d, w: substitute.single_uses(d.body, w.e
 
 _FRONT = (
     whole("parse", lambda w: w.start(load(w.request))),
+    whole("contracts", lambda w: clauses.settle(w.component, w.program, w.request)),
     each("goto", lambda d, w: goto.remove(d.body), (verify.GOTO,)),
     _TIDY,
     whole("boundary", lambda w: w.keep(decide.decide(w.component, w.program, w.request))),

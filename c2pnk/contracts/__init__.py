@@ -1,1 +1,1 @@
-"""The checks of PNK_FROZEN and PNK_POW2."""
+"""Promises and contracts."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from c2pnk.base.diagnostics import Location
-from c2pnk.emit import shorthands
-from c2pnk.emit.file_scope import FileScope
+from c2pnk.emit import annotations, shorthands
 from c2pnk.emit.names import Names
+from c2pnk.emit.work import Work
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (
     Address,
@@ -42,8 +42,8 @@ _ZERO = tree.Number(0)
 Tree = tuple[tree.Stmt, ...]
 
 
-def function(symbol: Function, definition: Definition, scope: FileScope, fast: bool) -> tree.Function:
-    writer = _Writer(scope, fast)
+def function(symbol: Function, definition: Definition, work: Work) -> tree.Function:
+    writer, scope = _Writer(work, work.fast), work.scope
     parameters = tuple((writer.declare(parameter), 1) for parameter in definition.parameters)
     body = (*map(tree.Annotation, symbol.specs), *writer.block(definition.body, bare=True))
     ending = () if _returns(body) else (tree.Return(_ZERO),)
@@ -52,8 +52,8 @@ def function(symbol: Function, definition: Definition, scope: FileScope, fast: b
     return tree.Function(name, parameters, body + ending, 1, symbol.is_inline, symbol.is_entry, location=where)
 
 
-def macro(symbol: Function, definition: Definition, scope: FileScope) -> tree.Define:
-    writer = _Writer(scope, False)
+def macro(symbol: Function, definition: Definition, work: Work) -> tree.Define:
+    writer, scope = _Writer(work, False), work.scope
     parameters = tuple(map(writer.declare, definition.parameters))
     writer.in_brackets = set(definition.parameters)
     *notes, end = definition.body
@@ -72,8 +72,8 @@ def _returns(body: Tree) -> bool:
 
 
 class _Writer:
-    def __init__(self, scope: FileScope, fast: bool) -> None:
-        self.scope = scope
+    def __init__(self, work: Work, fast: bool) -> None:
+        self.work, self.scope = work, work.scope
         self.fast = fast
         self.in_brackets: set[Var] = set()  # a macro's parameters
         self.names = Names()
@@ -128,6 +128,8 @@ class _Writer:
                 yield tree.Keyword("break" if isinstance(stmt, Exit) else "continue")
             case Return():
                 yield tree.Return(_ZERO if stmt.value is None else self.value(stmt.value))
+            case Note() if stmt.claim:
+                yield annotations.of(stmt, self.work, self.locals)
             case Note():
                 yield tree.Annotation(stmt.text) if stmt.is_spec else tree.Comment(stmt.text)
             case _:

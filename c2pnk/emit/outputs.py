@@ -3,6 +3,7 @@
 import re
 
 from c2pnk.base.diagnostics import Diagnostic, InputError
+from c2pnk.contracts import clauses
 from c2pnk.emit import edited, glue, header, manifest, pancake, report, stubs
 from c2pnk.emit.work import Work
 from c2pnk.ir.verify import BrokenRule, is_verifying
@@ -63,6 +64,7 @@ def write(work: Work) -> None:
         dependencies=(*component.files, *request.configuration_files, *filter(None, [request.pancake])),
         edited=request.pancake,
         stubs=assembly,
+        checking=tuple(source.checking for source in component.sources) if clauses.exist(component) else (),
     )
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import stop_on_errors
-from c2pnk.emit import functions, shorthands
+from c2pnk.emit import annotations, functions, shorthands
 from c2pnk.emit.file_scope import FileScope
 from c2pnk.emit.work import Work
 from c2pnk.ir import walk
@@ -24,9 +24,9 @@ def build(work: Work) -> None:
     for function, definition in work.program.functions.items():
         with working_on(function):
             if function.is_macro:
-                work.macros[function] = functions.macro(function, definition, work.scope)
+                work.macros[function] = functions.macro(function, definition, work)
             else:
-                made = functions.function(function, definition, work.scope, work.fast)
+                made = functions.function(function, definition, work)
                 work.functions[function] = replace(made, export=False) if work.request.whole else made
 
 
@@ -40,6 +40,7 @@ def lines(work: Work, heading: str) -> list[str]:
         support and ["// What Pancake lacks.", *support],
         printer.lines([_main(work)]),  # each declaration before it would double the time that cake takes to find it
         printer.lines(_globals(work.program, scope)),
+        printer.lines(annotations.declarations(work)),
     ]
     for title, group in groupby(_in_order(work), _section):
         made = ((*_comment(f, work.request.whole), work.macros[f] if f.is_macro else work.functions[f]) for f in group)

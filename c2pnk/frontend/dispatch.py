@@ -26,7 +26,7 @@ class _Dispatcher(Context):
     def statement(self, node: Node) -> None:
         start = len(self.out)
         statements.statement(self, node)
-        walk.locate(self.out[start:], node.location)
+        walk.locate(self.out[start:], self.unit.place(node.location) or node.location)
 
 
 def translate_reached(symbols: Symbols) -> None:

@@ -1,5 +1,6 @@
 """What a file takes from its surroundings: the headers that the glue can include too, and the macros that it tests."""
 
+import json
 import os
 import re
 from collections import Counter
@@ -67,6 +68,7 @@ def describe(unit: Unit, defining: set[str]) -> File:
         unit.constants,
         macros,
         any(map(marks.is_assembly, unit.declarations)),
+        "".join(f"#line {at.line or 1} {json.dumps(at.file, ensure_ascii=False)}\n{line}\n" for line, at in unit.checking),
     )
 
 

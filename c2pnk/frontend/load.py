@@ -3,16 +3,17 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, error
 from c2pnk.base.text import suggestion
-from c2pnk.frontend import dispatch, flags, headers, marks, whole
+from c2pnk.frontend import contracts, dispatch, flags, headers, marks, whole
 from c2pnk.frontend.libclang import Kind, Node, check_layout
 from c2pnk.frontend.symbols import Symbols, is_definition
 from c2pnk.frontend.unit import Unit
 from c2pnk.ir.component import Component
-from c2pnk.ir.symbols import Function, Object, Symbol
+from c2pnk.ir.symbols import Definition, Function, Object, Symbol
 from c2pnk.ir.types import WORD_BYTES, Record, members
 from c2pnk.request import Request, annotation_file, system_file, target
 from c2pnk.request.annotation_file import Annotation, Annotations
@@ -32,7 +33,7 @@ def load(request: Request) -> Component:
         raise error("target", "the files of one component have different targets", remedy="give them the same one")
     if request.whole and any(each.architecture == "x86_64" for each in targets):
         raise error("target", "--whole is not supported on x86-64", remedy="give --target aarch64 or riscv64")
-    units = _parse_all(request)
+    units = _parse_all(request, annotations)
     if any(unit.defines_no_promises for unit in units):
         for found in (found for table in annotations.values() for found in table.values()):
             found[:] = [replace(a, kind="nothing") if a.kind in ("frozen", "pow2") else a for a in found]
@@ -52,6 +53,7 @@ def load(request: Request) -> Component:
     patched = list(_patched(request, symbols))
     domain = whole.link(symbols, request.are_pulled) if request.whole else None
     dispatch.translate_reached(symbols)
+    checking = _contracts(symbols, request.check_promises)
 
     def position(symbol: Symbol) -> tuple[int, bool, str, int]:
         where = symbol.location or _OPTION
@@ -76,12 +78,30 @@ def load(request: Request) -> Component:
         flags=(*units[0].flags.arguments, *dict.fromkeys(extra_search + extra_maps)),
         dialect=units[0].dialect.flags,
         c_names=frozenset(name for unit in units for name in unit.named),
-        lines=sum(len(unit.text(unit.file).splitlines()) for unit in units if not unit.is_library),
+        lines=sum(len(Path(unit.file).read_bytes().splitlines()) for unit in units if not unit.is_library),
         files=(*dict.fromkeys(file for unit in units for file in unit.files()), *request.annotations, *request.systems),
         system_files=frozenset(file for unit in units for file in unit.system_files),
         diagnostics=(*dict.fromkeys(w for unit in units for w in unit.warnings), *diagnostics),
         domain=domain,
+        contracts=checking,
     )
+
+
+def _contracts(symbols: Symbols, are_checked: bool) -> dict[Function, Definition]:
+    """The checking function of each function that has a contract. It is no part of the component."""
+    found = {}
+    for function in list(symbols.definitions):
+        unit = symbols.sources[function][0]
+        for node in unit.named.get(contracts.PREFIX + function.name, ()):
+            checking = symbols.function(unit, node)
+            dispatch.translate_reached(symbols)
+            if checking.failure:
+                text = f"this contract cannot be read, as {checking.failure.text}"
+                raise error("contract", text, unit.place(checking.failure.location))
+            symbols.all.remove(checking)
+            found[function] = symbols.definitions.pop(checking)
+            function.mentions += [other for other in checking.mentions if are_checked and other is not function]
+    return found
 
 
 def _reach_definitions(symbols: Symbols, unit: Unit) -> set[str]:
@@ -130,14 +150,14 @@ def _patched(request: Request, symbols: Symbols) -> Iterator[Diagnostic]:
             )
 
 
-def _parse_all(request: Request) -> list[Unit]:
+def _parse_all(request: Request, annotations: Annotations) -> list[Unit]:
     units: list[Unit] = []
     faults: list[Diagnostic] = []
     for index, source in enumerate((*request.sources, *request.linked())):
         try:
             given = flags.normalise(source)
             found = dialect.find(given.arguments, source.compiler, os.environ.get("CC", ""))
-            units.append(Unit(index, given, found, is_library=index >= len(request.sources)))
+            units.append(Unit(index, given, found, index >= len(request.sources), annotations["functions"]))
         except InputError as failure:
             faults += failure.diagnostics
     if faults:

@@ -20,7 +20,8 @@ def annotations(node: Node) -> list[Annotation]:
         kind = attribute.spelling.split()[1]
         offset = signed(attribute.operands[0].evaluate() or 0) if attribute.operands else 0
         spec = SPEC.fullmatch(attribute.spelling)
-        found.append(Annotation(kind, attribute.location, offset, spec[1] if spec else ""))
+        text = attribute.spelling.split(" ", 2)[2] if kind in ("requires", "ensures") else spec[1] if spec else ""
+        found.append(Annotation(kind, attribute.location, offset, text))
     return found
 
 

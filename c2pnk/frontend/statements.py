@@ -6,6 +6,7 @@ from c2pnk.frontend import (
     alignment,
     assembly,
     conditions,
+    contracts,
     copies,
     initialisers,
     marks,
@@ -26,6 +27,10 @@ _HARMLESS_ATTRIBUTES = {"unused", "maybe_unused", "aligned", "annotate", "deprec
 
 
 def statement(cx: Context, node: Node) -> None:
+    if node.is_expression and (clause := contracts.stated(node)):
+        before, claim = cx.apart(lambda: conditions.test(cx, clause[1]))
+        cx.emit(Note(clause[0], True, cx.unit.place(node.location), before, None if clause[0] == "old" else claim))
+        return
     if node.is_expression:
         cx.effect(node)
         return

@@ -278,6 +278,8 @@ class Symbols:
                 case Object(), "frozen" | "pow2":
                     promise = Promise("frozen" if annotation.kind == "frozen" else "pow2", name, where)
                     symbol.promises += (promise,) if promise not in symbol.promises else ()
+                case (Function(), "requires" | "ensures") | (Object(), "region"):
+                    pass
                 case _, kind if kind != "nothing":
                     what = "a function" if isinstance(symbol, Function) else "a variable"
                     self.types[self.units[0]].misplaced.append((annotation, what))

@@ -178,7 +178,7 @@ class Types:
                 promises.append(
                     Promise("frozen" if annotation.kind == "frozen" else "pow2", subject, annotation.location)
                 )
-            elif annotation.kind != "nothing":
+            elif annotation.kind not in ("nothing", "region"):
                 self.misplaced.append((annotation, "a bit-field" if member.cursor.is_bitfield() else "a field"))
         return tuple(promises)
 

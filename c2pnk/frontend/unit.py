@@ -1,7 +1,8 @@
 """One parsed C file, with an index of what it declares."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -10,11 +11,13 @@ from clang import cindex
 
 from c2pnk.base.diagnostics import Diagnostic, InputError, Location, error
 from c2pnk.frontend import spelling
+from c2pnk.frontend.contracts import checking_lines
 from c2pnk.frontend.flags import Flags, not_reproduced
-from c2pnk.frontend.libclang import STATE_REGISTERS, Kind, Node
+from c2pnk.frontend.libclang import STATE_REGISTERS, Kind, Node, display_path
 from c2pnk.frontend.parsing import parse, require_c_source
 from c2pnk.ir.nodes import Written
 from c2pnk.request import target
+from c2pnk.request.annotation_file import Annotation
 from c2pnk.toolchain.dialect import CLANG, Dialect
 
 _MISALIGNED_ACCESS = ("__x86_64__", "__ARM_FEATURE_UNALIGNED", "__riscv_misaligned_fast")
@@ -25,7 +28,8 @@ _ONE_OPERAND = re.compile(r"[-~]? ?(\w+|'.+'|(\w+ )?\(.*\))")
 
 
 class Unit:
-    def __init__(self, index: int, flags: Flags, dialect: Dialect = CLANG, is_library: bool = False) -> None:
+    def __init__(self, index: int, flags: Flags, dialect: Dialect = CLANG, is_library: bool = False,
+        contracts: Mapping[str, list[Annotation]] | None = None) -> None:
         self.index, self.is_library = index, is_library
         self.flags = flags
         self.file = str(flags.path.resolve())
@@ -37,7 +41,24 @@ class Unit:
         self.dialect, self.is_gcc = dialect, dialect.is_gcc
         self.constants: dict[str, tuple[int, str]] = {}  # that the Pancake copies, each with its file
         self.arguments = ("-D__C2PNK__", *flags.arguments, *dialect.flags)
-        self.tree, self.warnings = parse(flags.path, (*self.arguments, "-Wunknown-attributes", "-Wunknown-pragmas"))
+        self.checking: list[tuple[str, Location]] = []
+        self._read(None)
+        if checking := checking_lines(self.named, contracts or {}):
+            self.checking, own = checking, self.text(self.file) + b"\n\n"
+            self._texts[self.file] = own + "".join(f"{line}\n" for line, _ in checking).encode(errors="replace")
+            self._read(self._texts[self.file].decode(errors="surrogateescape"))
+
+    def place(self, location: Location | None) -> Location | None:
+        """For one in the checking functions, that of the contract."""
+        end = len(self.text(self.file).splitlines()) if self.checking else 0
+        if location and location.file == display_path(self.file) and 0 <= end - location.line < len(self.checking):
+            return self.checking[location.line - end - 1][1]
+        return location
+
+    def _read(self, text: str | None) -> None:
+        flags, warnings = self.flags, ("-Wunknown-attributes", "-Wunknown-pragmas")
+        self.tree, found = parse(flags.path, (*self.arguments, *warnings), text)
+        self.warnings = [replace(each, location=self.place(each.location)) for each in found]
         self.warnings += (*self._ignored_layouts(), *not_reproduced(flags))
         if any(d.severity == "error" for d in self.warnings):
             raise InputError(self.warnings)

@@ -1,7 +1,10 @@
 """Handing a translation to the checker, and recording its answer."""
 
+import tempfile
 from dataclasses import asdict, replace
 from importlib.util import find_spec
+from itertools import zip_longest
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from c2pnk import pipeline
@@ -24,7 +27,7 @@ def subject(request: Request, translation: Translation) -> "Subject":
 
     files, name = translation.files(), translation.name
     units = (*request.sources, *request.linked())
-    sources = [(flags.path, with_real_paths(flags.arguments)) for flags in map(normalise, units)]
+    sources = [(flags.path, [*with_real_paths(flags.arguments), "-D__C2PNK__"]) for flags in map(normalise, units)]
     ranks = [0 if n < len(request.sources) else 1 if unit in request.libraries else 2 for n, unit in enumerate(units)]
     pancake, file = files.get(f"{name}.pnk", translation.pancake), str(translation.edited or f"{name}.pnk")
     glue = {file: files.get(file, "") for file in (f"{name}_glue.c", f"{name}_layout.h")}
@@ -38,10 +41,30 @@ def attempt(given: "Subject", **settings: Any) -> "Proof":
     return prove(given, Settings(**settings))
 
 
+def with_contracts(request: Request, translation: Translation, **settings: Any) -> "Proof":
+    """Proves the translation, and then the C's contracts and with `safety` its safety."""
+    given = subject(request, translation)
+    from c2pnk.contracts import verdicts
+    from c2pnk.prove.verdicts import Settings, run
+
+    proof, chosen = attempt(given, **settings), Settings(**settings)
+    if not (translation.checking or chosen.safety):
+        return proof
+    with tempfile.TemporaryDirectory(prefix="c2pnk-") as directory:
+        sources = []
+        for n, ((path, flags), text) in enumerate(zip_longest(given.sources, translation.checking, fillvalue="")):
+            (whole := Path(directory, f"{n}.c")).write_text(f'#include "{path}"\n{text}', errors="surrogateescape")
+            sources.append((whole, [*flags, "-DC2PNK_CONTRACTS"]))
+        alone = given._replace(sources=sources, is_alone=True)
+        run(alone, chosen, proof, lambda linked: verdicts.prove(linked, chosen, proof))
+    proof.diagnostics = list(dict.fromkeys(proof.diagnostics))
+    return proof
+
+
 def recorded(translation: Translation, proof: "Proof") -> Translation:
     """Without times, so that the report stays the same from run to run."""
     verdicts = {row.function: row.verdict for row in proof.rows}
-    record = {key: asdict(proof)[key] for key in ("assumptions", "unreachable", "hashes")}
+    record = {key: asdict(proof)[key] for key in ("contracts", "assumptions", "unreachable", "unchecked", "hashes")}
     return replace(
         translation, report={**translation.report, "proof": {"ok": proof.ok, "functions": verdicts, **record}}
     )
@@ -52,7 +75,7 @@ def translated(request: Request) -> Translation:
     translation = pipeline.translate(request)
     if not request.prove:
         return translation
-    proof = attempt(subject(request, translation))
+    proof = with_contracts(request, translation)
     if not proof.ok:
         raise InputError([*translation.diagnostics, *proof.diagnostics])
     return recorded(translation, proof)

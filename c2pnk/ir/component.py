@@ -1,5 +1,6 @@
 """A whole component, as the front end hands it on."""
 
+from dataclasses import field
 from pathlib import Path
 
 from c2pnk.base.diagnostics import Diagnostic
@@ -33,6 +34,7 @@ class File:
     constants: dict[str, tuple[int, str]]  # those that the Pancake has copied: the value, and the defining file
     macros: frozenset[str]
     has_assembly: bool  # at file scope
+    checking: str = ""  # the text of its checking functions, each line marked with its place
 
 
 @frozen
@@ -62,3 +64,4 @@ class Component:
     system_files: frozenset[Path]
     diagnostics: tuple[Diagnostic, ...]
     domain: Domain | None = None
+    contracts: dict[Function, Definition] = field(default_factory=dict)  # the function that checks each one's

@@ -288,11 +288,16 @@ class Mark:
 
 @frozen
 class Note:
-    """A comment from the source, or with `is_spec` the text of a `PNK_SPEC`."""
+    """A comment from the source, or with `is_spec` the text of a `PNK_SPEC` or of a contract.
+
+    No traversal looks into a contract's condition, which is `claim` once the statements `before` have run.
+    """
 
     text: str
     is_spec: bool = False
     location: Location | None = field(default=None, compare=False)
+    before: Body = ()
+    claim: Expr | None = None
 
 
 Stmt: TypeAlias = (

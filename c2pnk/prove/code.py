@@ -16,6 +16,7 @@
 | library | arguments | the name of a function in library.c |
 | varargs | a `va_list` | |
 | return | results | |
+| region | a pointer | how many bytes it is stated to have |
 | freeze | | a whole domain has started |
 | wait | | the C stops here |
 | unknown | | why the checker cannot read this step |

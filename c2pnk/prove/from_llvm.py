@@ -40,14 +40,16 @@ def _arithmetic(op: str, bits: int, a: Term, b: Term) -> Term:
     return terms.BINARY[op](sext(a, bits), sext(b, bits)) if op in _SIGNED else terms.BINARY[op](a, b)
 
 
+def _is_power_of_two(x: Term) -> Term:
+    return terms.and_(terms.truth(x), terms.is_zero(terms.and_(x, terms.sub(x, terms.ONE))))
+
+
 def _is_defined(op: str, bits: int, flags: set[str], a: Term, b: Term) -> Term:
     rules = []
     if op in ("shl", "lshr", "ashr"):
         rules.append(terms.ult(b, const(bits)))
-    elif op in ("udiv", "urem", "sdiv", "srem"):
-        rules.append(terms.truth(b))
-        if op in _SIGNED:
-            rules.append(terms.is_zero(terms.and_(eq(a, const(1 << (bits - 1))), eq(b, const(terms.low(bits))))))
+    elif op in _SIGNED:
+        rules.append(terms.is_zero(terms.and_(eq(a, const(1 << (bits - 1))), eq(b, const(terms.low(bits))))))
     if "nsw" in flags and op in ("add", "sub", "mul") and (op != "mul" or bits <= 32):
         rules.append(terms.is_zero(intrinsics.overflows(op, True, bits, a, b)))
     return terms.both(rules)
@@ -153,9 +155,11 @@ class _Lowering:
         elif op in terms.BINARY or op == "icmp":
             name = reader.next() if op == "icmp" else op
             (type_, (a,)), _, (b,) = (first := reader.typed()), reader.expect(","), reader.values(first[0])
-            if flags or op in ("shl", "lshr", "ashr", "udiv", "urem", "sdiv", "srem"):
+            if op.endswith(("div", "rem")):
+                self.emit("check", (), (self.compute(terms.truth, b, bits=1),), "a division by zero")
+            if "nsw" in flags or op in ("shl", "lshr", "ashr", "sdiv", "srem"):
                 condition = self.compute(partial(_is_defined, op, type_.bits, flags), a, b, bits=1)
-                self.emit("check", (), (condition,), "an overflow, a shift too far or a division by zero")
+                self.emit("check", (), (condition,), "a shift too far" if "sh" in op else "a signed overflow")
             is_exact = op in ("and", "or") or (op in ("shl", "lshr", "ashr") and isinstance(b, Term))
             self.emit(
                 "set",
@@ -254,7 +258,7 @@ class _Lowering:
                 self.emit("branch", (), (self.compute(terms.and_, same[0], same[-1]),), (labels.pop(1), "next"))
             self.emit("jump", data=labels)
         elif op == "unreachable":
-            self.emit("check", (), (terms.ZERO,), "code that is marked unreachable")
+            self.emit("check", (), (ZERO,), "a return that is ruled out" if self.steps and self.steps[-1].op in ("call", "event") else "code that is marked unreachable")
             self.emit("return")
         else:
             raise Unknown(f"the LLVM instruction '{op}'")
@@ -265,18 +269,22 @@ class _Lowering:
             self.members[to] = member
 
         def address(pointer: Term, *indices: Term) -> Term:
-            steps = [(index, stride) for index, (_, _, stride) in zip(indices, scaled, strict=True)]
+            steps = [(index, stride) for index, (_, _, stride, _) in zip(indices, scaled, strict=True)]
             return terms.total(offset, [(pointer, 1), *steps])
 
         def cannot_wrap(stride: int, index: Term) -> Term:
             most = (1 << 63) // stride
             return terms.ONE if index.mask < most else terms.ule(terms.add(index, const(most)), const(2 * most))
 
-        for index, bits, stride in scaled:
+        is_used = re.search(rf"(?:load|store|getelementptr) .*, ptr {re.escape(to)},", self.text) if scaled else None
+        for index, bits, stride, length in scaled:
+            if length and self.promises.is_alone:  # a pointer may be just past the end
+                is_below = self.compute(terms.ult, self.compute(partial(sext, bits=bits), index), const(length + (not is_used)))
+                self.emit("check", (), (is_below,), "an index outside its array")
             if is_inside and bits == 64 and stride & (stride - 1):
                 self.emit("check", (), (self.compute(partial(cannot_wrap, stride), index),), "an index that overflows")
         self.compute(
-            address, base, *[self.compute(partial(sext, bits=bits), index) for index, bits, _ in scaled], to=to
+            address, base, *[self.compute(partial(sext, bits=bits), index) for index, bits, *_ in scaled], to=to
         )
 
     def _aggregate(self, op: str, to: str, reader: Reader) -> None:
@@ -338,13 +346,11 @@ class _Lowering:
             if op == "load" and part.bits % 8:
                 self.emit("set", (str(value),), (value,), (partial(sext, bits=64), part.bits, True))
         self._fences(after)
-        if (
-            op == "load"
-            and type_.bits
-            and self.promises.is_power_of_two(pointer, self.members.get(pointer), type_.size)
-        ):
-            is_power = self.compute(lambda x: terms.is_zero(terms.and_(x, terms.sub(x, terms.ONE))), to, bits=1)
-            self.emit("check", (), (is_power,), "a broken promise")
+        for kind in self.promises.of(pointer, self.members.get(pointer), type_.size) if op == "load" and type_.bits else ():
+            if kind == "pow2":
+                self.emit("check", (), (self.compute(_is_power_of_two, to, bits=1),), "a broken promise")
+            elif kind != "frozen":
+                self.emit("region", (), (to,), int(kind.split()[1]))
 
     def _unaligned(self, op: str, address: Operand, value: Operand, access: Access) -> None:
         """It may be made in pieces, as a copy may."""
@@ -445,7 +451,7 @@ class _Lowering:
             values, signature = self._arguments(reader, result, attributes, fixed)
             kinds = [one for one in constraints.strip('"').split(",") if one[:1] not in "~=" or "*" in one]
             tied = {int(one): value for one, value in zip(kinds, values, strict=False) if one.isdigit()}
-            if text == '""' and "*" not in constraints and sorted(tied) == list(range(len(results))):
+            if text == '""' and not (results and "*" in constraints) and sorted(tied) == list(range(len(results))):
                 self.steps += [move(name, tied[n]) for n, name in enumerate(results)]
                 self.steps += [Step("barrier", at=self.at)] * bool(kind)  # it has no instruction
             else:

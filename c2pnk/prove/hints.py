@@ -1,6 +1,5 @@
 """What the translator says of its own work. A wrong hint can lose a proof, and can never make one."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -16,11 +15,11 @@ class Hints(NamedTuple):
     heap: list[Home]
     in_c: list[Home]
     translated: set[str]
-    tags: dict[str, int]  # by the function's name in capitals
+    tags: dict[str, int]
     is_optimised: bool
 
 
-def read(report: Mapping[str, Any], pancake: str) -> Hints:
+def read(report: Mapping[str, Any]) -> Hints:
     def home(row: Mapping[str, Any], offset: int) -> Home:
         return Home(row["name"], row["size"], int((row["at"] or ":0").rpartition(":")[2]), offset)
 
@@ -32,7 +31,7 @@ def read(report: Mapping[str, Any], pancake: str) -> Hints:
         if row["home"] == "C memory" and slot:
             slots.remove(slot)
             in_c.append(home(row, slot.offset))
-    tags = {name: int(tag) for name, tag in re.findall(r"^#define (\w+)_TAG (\d+)\b", pancake, re.MULTILINE)}
+    tags = report["manifest"]["function_tags"]
     return Hints(
         heap, in_c, {function["name"] for function in report["functions"]["translated"]}, tags, report["level"] > 1
     )

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from c2pnk.prove import terms
 from c2pnk.prove.code import Object
-from c2pnk.prove.memory import Memory
+from c2pnk.prove.machine import Machine
 from c2pnk.prove.solver import relevant
 from c2pnk.prove.state import Block, Read, Side, State
 from c2pnk.prove.terms import ONE, ONES, ZERO, Term, const
@@ -38,8 +38,9 @@ class Guess(NamedTuple):
     | same | the cell equals the other |
     | step | the cell has grown by `number` times what the other has |
     | load | the cell holds what it was loaded from, at an offset that has grown in that way |
-    | spare | the cell has a clear bit, so that it can count one more |
     | bits | the cell fits in `number` bits |
+    | below | the cell is less than `number` |
+    | stated | the loop's invariant at step `number` holds |
     | phase | the cell is as it was, modulo 8 |
     | kept | the word at offset `number` of the object is as it was |
     """
@@ -117,8 +118,17 @@ def tidy(state: State) -> None:
     )  # fmt: skip
 
 
+class Guesser(Machine):
+    def guesses(self, base: State, scalars: list[Cell]) -> Iterator[Guess]:
+        """More than those that relate the two sides."""
+        yield from ()
+
+    def stated(self, at: int, state: State) -> Term:
+        return ZERO
+
+
 class Invariant:
-    def __init__(self, memory: Memory, lessons: Lessons, base: State) -> None:
+    def __init__(self, memory: Guesser, lessons: Lessons, base: State) -> None:
         self.memory, self.solver, self.lessons, self.base = memory, memory.solver, lessons, base
         base.reads = tuple(read for read in base.reads if not read.is_taken or read.site not in lessons.wrong)
         self._guess()
@@ -145,10 +155,11 @@ class Invariant:
         words = [Cell(True, cell.owner, cell.name) for cell in scalars if isinstance(cell.owner, Object)]
         words += [Cell(True, item, at) for item, block in base.source.memory.items() for at, _ in block.undefined]
         words = [cell for cell in dict.fromkeys(words) if cell not in scalars and _get(base, cell).undefined != ONES]
+        yield from self.memory.guesses(base, scalars)
         for cell in scalars:
             yield from (Guess("bits", cell, number=n) for n in (1,) * (cell.bits <= 8) + (cell.bits - 1,) if n)
             if cell.bits in (8, 16) and isinstance(cell.owner, int):
-                yield Guess("spare", cell)
+                yield Guess("below", cell, number=terms.low(cell.bits))  # so that it can count one more
             if any(isinstance(origin, Object) for origin in self.lessons.varied[cell]):
                 yield Guess("phase", cell)
         for cell in (cell for cell in self.cells if not cell.is_source):
@@ -210,6 +221,8 @@ class Invariant:
 
     def _claim(self, guess: Guess, state: State) -> Term:
         cell = guess.cell
+        if guess.kind == "stated":
+            return self.memory.stated(guess.number, state)
         if guess.kind == "kept":
             return terms.eq(*(_side(one, cell).memory[cell.owner].word(guess.number) for one in (state, self.base)))
         if cell.name is None:
@@ -220,8 +233,8 @@ class Invariant:
         held = terms.defined(_get(state, cell))
         if guess.kind == "bits":
             return terms.is_zero(terms.moved(held, -guess.number))
-        if guess.kind == "spare":
-            return terms.ult(held, const(terms.low(cell.bits)))
+        if guess.kind == "below":
+            return terms.ult(held, const(guess.number))
         if guess.kind == "phase":
             return terms.eq(*(terms.extract(x, 0, 3) for x in (held, terms.defined(_get(self.base, cell)))))
         return terms.eq(held, terms.defined(self._value(guess, state), held))

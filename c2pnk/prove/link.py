@@ -21,6 +21,7 @@ from c2pnk.prove.terms import Term
 ENTRY_NAMES = ("init", "notified", "protected", "fault", "main")
 BOUNDS = ("cml_heap", "cml_stack", "cml_stackend")
 _STANDARD = ("memcpy", "memmove", "memset", "memcmp", "strlen", "strcmp", "strncmp")  # if a library defines them
+CHECKING = "c2pnk_contract_"  # starts the name of the function that checks another's contract
 _RESERVED = 40  # bytes at the start of the heap, which cake's proof keeps for itself
 
 
@@ -32,12 +33,12 @@ class Entry(NamedTuple):
 
 class Linked:
     def __init__(
-        self, modules: Sequence[Module], glue: Module, program: Program, hints: Hints,
-        annotations: Sequence[Mapping[str, Any]], library: Callable[[], Module], stubs: Stubs | None,
+        self, modules: Sequence[Module], glue: Module, stubs: Stubs | None, program: Program, hints: Hints,
+        annotations: Sequence[Mapping[str, Any]], library: Callable[[], Module], is_alone: bool,
     ) -> None:  # fmt: skip
-        self.stubs = stubs
+        self.stubs, self.is_alone = stubs, is_alone
         self.modules, self.glue, self.hints, self._library = modules, glue, hints, cache(library)
-        self.promises = {module: promises.read(module, annotations) for module in modules}
+        self.promises = {module: promises.read(module, annotations, is_alone) for module in modules}
         self.objects: dict[Symbol, Object] = {}
         self.uses_floats = False
         self._tenants: dict[Object, tuple[Any, ...]] = {}
@@ -66,6 +67,8 @@ class Linked:
         own = (s for s in glue.symbols.values() if not s.is_function and not s.name.startswith("llvm."))
         self.target_objects = [self._filled(s) for s in own if s.section != "llvm.metadata" and s is not self._heap]
         self._fill_heap()
+        checked = ((s, s.module.symbols.get(CHECKING + s.name)) for s in self._defined)
+        self.checking = {self.lowered(s): self.lowered(checking) for s, checking in checked if checking}
         self.constructors = [] if stubs else self._constructors()
         early = [symbol.name for _, symbol in _listed(*modules) if not stubs]
         once = [*early, "init", *["main"] * (len(self.entries) == len(set(early) & self._roots.keys()) + 1)]
@@ -171,7 +174,7 @@ class Linked:
         for module, given in self.promises.items():
             for symbol in (s for s in module.symbols.values() if not s.is_function and "@" not in s.text.split(",")[0]):
                 if symbol in self.objects and symbol.section != "llvm.metadata" and _literal(symbol) is None:
-                    given.powers[self.object(symbol)] = given.spans("pow2", symbol)
+                    given.parts[self.object(symbol)] = {kind: given.spans(kind, symbol) for kind in given.kinds}
                     self.object(symbol).frozen += tuple(given.spans("frozen", symbol))
 
     def _share(self, symbols: list[Symbol], twins: list[Symbol]) -> Object:
@@ -313,7 +316,8 @@ class Linked:
         found = [start]
         for symbol in found:
             if symbol is start or follows(symbol):
-                found += [s for s in dict.fromkeys(map(self._definition, symbol.mentions())) if s not in found]
+                mentioned = (*symbol.mentions(), symbol.module.symbols.get(CHECKING + symbol.name, symbol))
+                found += [s for s in dict.fromkeys(map(self._definition, mentioned)) if s not in found]
         return found
 
     def _find_stubs(self) -> dict[Symbol, Symbol]:
@@ -365,7 +369,7 @@ class Linked:
         wrapped = {other for s in kept if s.name.startswith("ffi") for other in s.mentions()}
         for symbol in (s for s in self._defined if s.is_function and s not in self._stubs):
             named = [s for s in kept if s.name == symbol.name or (symbol.is_local and symbol.name in s.name)]
-            if twins := [s for s in named if self._fingerprint(s) == self._fingerprint(symbol)]:
+            if twins := [s for s in named if self.is_alone or self._fingerprint(s) == self._fingerprint(symbol)]:
                 item = next((self.objects[twin] for twin in twins if twin in self.objects), None) or self.object(symbol)
                 self.objects |= dict.fromkeys([symbol, *twins], item)
                 item.visible = True
@@ -374,7 +378,7 @@ class Linked:
             elif not symbol.is_local and (named or (not self.stubs and (symbol.is_weak or symbol.name in ENTRY_NAMES))):
                 raise Unknown(f"the glue has neither {symbol.name} as the C has it, nor a stub for it")
             else:
-                tag = terms.const(self.hints.tags.get(symbol.name.upper(), 0))
+                tag = terms.const(self.hints.tags.get(symbol.name, 0))
                 if 0 < tag.data < 4096 and all(item.within is not tag for item in self.objects.values()):
                     self.object(symbol).within = tag
 

@@ -317,9 +317,9 @@ class Reader:
             raise Unknown(f"the LLVM constant '{word}'")
         return terms.extract(value, 0, type_.bits)
 
-    def element(self) -> tuple[Operand, int, list[tuple[Operand, int, int]], tuple[str, int] | None]:
-        """Of a `getelementptr`: the pointer, the fixed offset, each index with its width and stride, and the struct
-        and offset of the field that it ends at."""
+    def element(self) -> tuple[Operand, int, list[tuple[Operand, int, int, int]], tuple[str, int] | None]:
+        """Of a `getelementptr`: the pointer, the fixed offset, each index with its width, its stride and the array's
+        length, and the struct and offset of the field that it ends at."""
         type_, _, (_, (base,)) = self.type(), self.expect(","), self.typed()
         offset, scaled, member = 0, [], None
         type_ = Type(0, 1, element=type_)
@@ -327,11 +327,11 @@ class Reader:
             self.next()
             index_type, (index,) = self.typed()
             if type_.element:
-                type_, member = type_.element, None
+                type_, member, length = type_.element, None, type_.size // (type_.element.size or 1)
                 if isinstance(index, Term) and index.op == "const":
                     offset += terms.signed(index.data, index_type.bits) * type_.size
                 else:
-                    scaled.append((index, index_type.bits, type_.size))
+                    scaled.append((index, index_type.bits, type_.size, length))
             elif isinstance(index, Term) and type_.fields:
                 member = (type_.name, type_.fields[index.data][0])
                 offset, type_ = offset + member[1], type_.fields[index.data][1]

@@ -13,7 +13,7 @@ from typing import Any, cast
 from c2pnk.prove import invariants, reads, routines, terms
 from c2pnk.prove.code import TRAP, Event, Loop, Signature, Unknown
 from c2pnk.prove.from_stubs import STUB
-from c2pnk.prove.invariants import Invariant, Lessons
+from c2pnk.prove.invariants import Guesser, Invariant, Lessons
 from c2pnk.prove.link import Entry, Linked
 from c2pnk.prove.machine import RETURN, STORE, Machine, Urge
 from c2pnk.prove.memory import objects
@@ -47,7 +47,7 @@ class _Restart(Exception):
     """A loop was paired with the wrong one of the C's."""
 
 
-class Product(Machine):
+class Product(Guesser):
     def __init__(self, linked: Linked, solver: Solver) -> None:
         super().__init__(linked, solver)
         linked.pancake.routines |= routines.proved(linked.pancake.functions, linked.pancake.routines, solver)
@@ -103,19 +103,22 @@ class Product(Machine):
         done: list[State] = []
         while True:
             for state in states:
-                position = state.target.position
+                position = self.leader(state).position
                 (work.setdefault(position, []) if position and is_inside(position) else done).append(state)
             if not work:
                 return done
             group = work.pop(min(work))
             if len(group) > 1:
                 group = self.joined(group)
-            if group and group[0].target.frames[-1].step.op == "head":
+            if group and self.leader(group[0]).frames[-1].step.op == "head":
                 states = self.loop(group)
-            elif group and _is_recursing(group[0].target):
+            elif group and _is_recursing(self.leader(group[0])):
                 states = self.recursive_call(group)
             else:
                 states = [after for state in group for after in self.lead(state)]
+
+    def leader(self, state: State) -> Side:
+        return state.target
 
     def recursive_call(self, states: list[State]) -> list[State]:
         """The Pancake has just entered a recursive function. Here it is simply run."""

@@ -1,8 +1,9 @@
-"""PNK_FROZEN and PNK_POW2, from the marks that they leave in the IR and from annotation files."""
+"""PNK_FROZEN, PNK_POW2 and PNK_REGION, from the marks that they leave in the IR and from annotation files."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from c2pnk.prove import llvm, terms
@@ -10,7 +11,6 @@ from c2pnk.prove.code import Object, Operand
 from c2pnk.prove.llvm import NAME, Module, Symbol, Type
 from c2pnk.prove.terms import Term
 
-_KINDS = ("frozen", "pow2")
 
 
 @dataclass
@@ -20,7 +20,13 @@ class Promises:
     symbols: set[tuple[str, str]] = field(default_factory=set)  # a kind, and a global's name
     fields: set[tuple[str, str, int]] = field(default_factory=set)  # a kind, a struct and an offset
     said: set[str] = field(default_factory=set)  # the same in words
-    powers: dict[Object, list[tuple[int, int]]] = field(default_factory=dict)  # set when globals get their objects
+    parts: dict[Object, dict[str, list[tuple[int, int]]]] = field(default_factory=dict)  # set with globals' objects
+    is_alone: bool = False  # the C is to be run by itself, so regions and the bounds of arrays count
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        """A region's has its size after it."""
+        return sorted({entry[0] for entry in (*self.symbols, *self.fields)})
 
     def spans(self, kind: str, symbol: Symbol) -> list[tuple[int, int]]:
         """The start and end of each part of a global that the promise is made of."""
@@ -36,37 +42,43 @@ class Promises:
             return [(0, symbol.type.size)]
         return list(inside(symbol.type, 0)) if self.fields and symbol.type.size <= 1 << 20 else []
 
-    def is_power_of_two(self, pointer: Operand, member: tuple[str, int] | None, size: int) -> bool:
+    def of(self, pointer: Operand, member: tuple[str, int] | None, size: int) -> list[str]:
+        """The kinds that are promised of what is loaded from there."""
         if not isinstance(pointer, Term):
-            return member is not None and ("pow2", *member) in self.fields
+            return [kind for kind in self.kinds if member and (kind, *member) in self.fields]
         offset, parts = terms.linear(pointer)
-        return any((offset, offset + size) in self.powers.get(part.data[0], ()) for part in parts if not part.args)
+        known = (self.parts.get(part.data[0], {}) for part in parts if not part.args)
+        return [kind for spans in known for kind in spans if (offset, offset + size) in spans[kind]]
 
 
-def read(module: Module, files: Sequence[Mapping[str, Any]]) -> Promises:
-    found = Promises()
-    kinds = {s.name: kind for s in module.symbols.values() for kind in _KINDS if f'c"c2pnk {kind}\\00"' in s.text}
+def read(module: Module, files: Sequence[Mapping[str, Any]], is_alone: bool) -> Promises:
+    found, wanted = Promises(is_alone=is_alone), ("frozen", "pow2", *["region"] * is_alone)
+
+    def kind_of(note: str, arguments: str) -> str:
+        kind = next((kind for kind in wanted if f'c"c2pnk {kind}\\00"' in module.symbols[note].text), "")
+        return f"{kind} {re.findall(r'i64 (-?[0-9]+)', module.symbols[arguments[1:]].text)[0]}" if kind == "region" else kind
+
+    def kinds_in(entry: Mapping[str, Any]) -> list[str]:
+        return [f"{kind} {entry[kind]}".removesuffix(" True") for kind in wanted if entry.get(kind)]
+
+    mark = rf"ptr @({NAME}), ptr @{NAME}, i32 \d+, ptr (null|@{NAME})"
     marks = module.symbols["llvm.global.annotations"].text if "llvm.global.annotations" in module.symbols else ""
-    for name, note in re.findall(rf"\{{ ptr (@{NAME}), ptr @({NAME})", marks):
-        if note in kinds:
-            found.symbols.add((kinds[note], llvm.plain_name(name)))
+    for name, *note in re.findall(rf"\{{ ptr (@{NAME}), {mark}", marks):
+        found.symbols |= {(kind, llvm.plain_name(name)) for kind in [kind_of(*note)] if kind}
     for symbol in module.symbols.values():
         members = {}
         for line in symbol.body:
             if made := re.match(rf"(%{NAME}) = getelementptr (?:inbounds |nuw )*(%.*)", line):
                 members[made[1]] = module.reader(made[2], lambda _: terms.ZERO).element()[3]
-            elif mark := re.match(
-                rf"(%{NAME}) = call ptr @llvm.ptr.annotation\S*\(ptr (.*?), ptr @({NAME}), ptr @", line
-            ):
-                members[mark[1]] = member = members.get(mark[2])
-                if member and mark[3] in kinds:
-                    found.fields.add((kinds[mark[3]], *member))
+            elif made := re.match(rf"(%{NAME}) = call ptr @llvm.ptr.annotation\S*\(ptr (.*?), {mark}", line):
+                members[made[1]] = member = members.get(made[2])
+                if member and (kind := kind_of(made[3], made[4])):
+                    found.fields.add((kind, *member))
     named = _members(module)
     for file in files:
-        for kind in _KINDS:
-            found.symbols |= {(kind, name) for name, entry in file.get("globals", {}).items() if entry.get(kind)}
-            for name, entry in _flat(file.get("fields", {})):
-                found.fields |= {(kind, *member) for member in named.get(name, ()) if entry.get(kind)}
+        found.symbols |= {(kind, name) for name, entry in file.get("globals", {}).items() for kind in kinds_in(entry)}
+        for name, entry in _flat(file.get("fields", {})):
+            found.fields |= {(kind, *member) for member in named.get(name, ()) for kind in kinds_in(entry)}
     names = {member: name for name, members in reversed(named.items()) for member in members}
     found.said = {f"{name} ({kind})" for kind, name in found.symbols if name in module.symbols}
     found.said |= {f"{names.get((tag, offset), tag)} ({kind})" for kind, tag, offset in found.fields}

@@ -5,6 +5,7 @@ the proof's invariants or ways of pairing loops, so a difference that it finds i
 """
 
 from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from c2pnk.base.diagnostics import Location
@@ -33,27 +34,7 @@ class _Found(Exception):
     pass
 
 
-def search(linked: Linked, solver: Solver, first: list[Entry], suspect: Entry | None) -> Counterexample | None:
-    """`first` is what runs before any event."""
-    others = [entry for entry in linked.entries if entry not in first]
-    for turns, events in _DEPTHS:
-        searcher = _Search(linked, solver, turns)
-        try:
-            states = [searcher.start()]
-            for entry in first:
-                states = searcher.enter(states, entry)
-            for left in reversed(range(events if suspect in others else 0)):
-                chosen = others if left else [entry for entry in others if entry is suspect]
-                states = merge([after for entry in chosen for after in searcher.enter(states, entry)])
-        except _Found as found:
-            example: Counterexample = found.args[0]
-            return example
-        except (OutOfTime, Failure, Unknown):
-            break
-    return None
-
-
-class _Search(Product):
+class Search(Product):
     def __init__(self, linked: Linked, solver: Solver, turns: int) -> None:
         super().__init__(linked, solver)
         self.turns, self.uses_twins, self.replays = turns, False, 0
@@ -111,7 +92,7 @@ class _Search(Product):
             self.replays += 1
             if self.replays > _MOST_REPLAYS:
                 raise
-            if found := _replay(self.linked, self.solver, failure.state):
+            if found := replay(self.linked, self.solver, failure.state, Replay):
                 raise _Found(found) from None
             return []
 
@@ -133,19 +114,19 @@ def _inputs(solver: Solver, state: State) -> list[tuple[Any, list[int]]]:
     return found[::-1]
 
 
-def _replay(linked: Linked, solver: Solver, state: State) -> Counterexample | None:
+def replay(linked: Linked, solver: Solver, state: State, make: Callable[..., "Replay"]) -> Counterexample | None:
     inputs = _inputs(solver, state)
-    replay, calls = _Replay(linked, solver, inputs), []
+    again, calls = make(linked, solver, inputs), []
     try:
-        states = [replay.start()]
+        states = [again.start()]
         for entry in (key for key, _ in inputs if isinstance(key, Entry)):
-            given = (replay.queues[entry.name, n][0] for n, _ in enumerate(entry.source.parameters))
+            given = (again.queues[entry.name, n][0] for n, _ in enumerate(entry.source.parameters))
             calls.append(f"{entry.name}({', '.join(map(str, given))})")
-            states = replay.enter(states, entry)
+            states = again.enter(states, entry)
     except Failure as failure:
         if isinstance(failure.cause, Mismatch) and not failure.state.is_guess and _is_plain(failure.cause):
             return (
-                Counterexample(failure, calls, replay.given)
+                Counterexample(failure, calls, again.given)
                 if solver.example(failure.state.facts, [terms.ONE])
                 else None
             )
@@ -158,24 +139,24 @@ def _is_plain(mismatch: Mismatch) -> bool:
     return not any(item.guessed or not (item.visible or item.kind == "heap") for item in named)
 
 
-class _Replay(Product):
+class Replay(Product):
     def __init__(self, linked: Linked, solver: Solver, inputs: list[tuple[Any, list[int]]]) -> None:
         super().__init__(linked, solver)
-        self.uses_twins, self.longest_copy, self.jumps = False, 1 << 20, 0
+        self.uses_twins, self.longest_copy, self.jumps, self.drawn = False, 1 << 20, 0, False
         self.queues: dict[Any, deque[int]] = defaultdict(deque)
         self.given: list[tuple[Location | None, int]] = []
         for key, values in inputs:
             self.queues[key].extend(values)
 
     def draw(self, state: State, site: object, bits: int) -> Term:
-        value = self.queues[site].popleft() if self.queues[site] else 0
+        value, self.drawn = self.queues[site].popleft() if self.queues[site] else 0, True
         return const(value & terms.low(bits))
 
     def step(self, state: State, side: Side, urge: Any) -> Any:
         frame = side.frames[-1]
-        step, log = frame.step, state.reads
+        step, log, self.drawn = frame.step, state.reads, False
         event = super().step(state, side, urge)
-        if side.is_source and step.op == "load" and state.reads is not log and not urge.is_peek:
+        if side.is_source and step.op == "load" and (self.drawn or state.reads is not log) and not urge.is_peek:
             self.given.append((step.at, frame.variables[step.to[0]].value or 0))
         return event
 
@@ -195,5 +176,27 @@ class _Replay(Product):
     def loop(self, states: list[State]) -> list[State]:
         self.jumps += 1
         for state in states:
-            state.target.frames[-1].at += 1
+            self.leader(state).frames[-1].at += 1
         return states if self.jumps < _MOST_JUMPS else []
+
+
+def search(linked: Linked, solver: Solver, suspects: Sequence[Entry], make: type[Search] = Search) -> Counterexample | None:
+    """The difference is looked for in the `suspects`."""
+    first, others = linked.first, [entry for entry in linked.entries if entry not in linked.first]
+    for turns, events in _DEPTHS:
+        searcher = make(linked, solver, turns)
+        try:
+            states = [searcher.start()]
+            for entry in first:
+                states = searcher.enter(states, entry)
+            for left in reversed(range(events if set(suspects) & set(others) else 0)):
+                chosen = others if left else [entry for entry in others if entry in suspects]
+                states = merge([after for entry in chosen for after in searcher.enter(states, entry)])
+        except _Found as found:
+            example: Counterexample = found.args[0]
+            return example
+        except (OutOfTime, Failure, Unknown):
+            break
+    return None
+
+

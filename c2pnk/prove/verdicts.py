@@ -15,7 +15,7 @@ from c2pnk.base.diagnostics import Diagnostic, Location
 from c2pnk.base.resources import RULES
 from c2pnk.base.toml_file import TomlFile
 from c2pnk.pancake.check import load_program
-from c2pnk.prove import clang, hints, refute, terms
+from c2pnk.prove import clang, explain, hints, refute, terms
 from c2pnk.prove.code import Function, Unknown
 from c2pnk.prove.from_stubs import Stubs
 from c2pnk.prove.link import Entry, Linked
@@ -27,7 +27,6 @@ from c2pnk.prove.state import Mismatch, State
 from c2pnk.prove.terms import Term
 
 Verdict = Literal["proved", "refuted", "unknown"]
-_INPUTS_SHOWN = 12
 
 
 class Subject(NamedTuple):
@@ -38,8 +37,9 @@ class Subject(NamedTuple):
     glue: Mapping[str, str]  # by file name: the glue first, then what it includes
     glue_flags: Sequence[str]
     report: Mapping[str, Any]  # only for hints
-    stubs: str = ""  # of a whole domain, whose glue is most often empty
-    ranks: Sequence[int] = ()  # of its sources: 1 for a library's, and 2 for c2pnk's own
+    stubs: str  # of a whole domain, whose glue is most often empty
+    ranks: Sequence[int]  # of the sources: 1 for a whole domain's library, and 2 for c2pnk's own
+    is_alone: bool = False  # the C has its contracts as code, and is to be run by itself
 
 
 class Settings(NamedTuple):
@@ -47,6 +47,7 @@ class Settings(NamedTuple):
     functions: Sequence[str] = ()  # those that a verdict is wanted on; all, if none
     jobs: int = 1
     smt: Path | None = None
+    safety: bool = False
     progress: Callable[[str], None] = lambda _: None
 
 
@@ -59,55 +60,73 @@ class Row:
 
 
 @dataclass
+class Check:
+    contract: str  # or, for safety, "no" and what must not happen
+    function: str
+    at: str
+    verdict: Verdict
+    reason: str = ""
+
+
+@dataclass
 class Proof:
     rows: list[Row] = field(default_factory=list)
+    contracts: list[Check] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)  # the user's promises
     unreachable: list[str] = field(default_factory=list)  # lines that no defined run of the C gets to
+    unchecked: list[str] = field(default_factory=list)  # lines whose accesses are in no stated region
     hashes: dict[str, Any] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:
-        return not self.diagnostics and all(row.verdict == "proved" for row in self.rows)
+        return not self.diagnostics and {"proved"} >= {row.verdict for row in self.rows} | {row.verdict for row in self.contracts}
 
 
 def prove(subject: Subject, settings: Settings) -> Proof:
+    settings.progress("reading the C")
+    with ThreadPoolExecutor(settings.jobs) as pool:
+        expanded = list(pool.map(lambda unit: clang.preprocessed(*unit), subject.sources))
+    hashes = {"c": list(map(_hash, expanded)), "pancake": _hash(subject.pancake)}
+    proof = Proof(hashes={**hashes, "glue": _hash(*subject.glue.values(), subject.stubs)})
+    run(subject, settings, proof, lambda linked: _Attempt(linked, settings, proof).run())
+    if proof.diagnostics and not proof.rows:
+        names = sorted(hints.read(subject.report).translated)
+        proof.rows = [Row(name, "unknown", 0, proof.diagnostics[0].text) for name in names]
+    proof.rows = [row for row in proof.rows if not settings.functions or row.function in settings.functions]
+    for name in sorted(set(settings.functions) - {row.function for row in proof.rows}) or ["any code"][len(proof.rows) :]:
+        proof.diagnostics.append(Diagnostic("error", "unproved", f"no entry point reaches {name}"))
+    return proof
+
+
+def run(subject: Subject, settings: Settings, proof: Proof, work: Callable[[Linked], None]) -> None:
+    """Reads the files, and hands them to the work."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 50_000))
-    with tempfile.TemporaryDirectory(prefix="c2pnk-") as directory:
+    with tempfile.TemporaryDirectory(prefix="c2pnk-") as directory, ThreadPoolExecutor(settings.jobs) as pool:
         for name, text in subject.glue.items():
             Path(directory, name).write_text(text, encoding="utf-8", errors="surrogateescape")
-        return deep_stack.run(lambda: _prove(subject, settings, Path(directory, next(iter(subject.glue)))))
-
-
-def _prove(subject: Subject, settings: Settings, glue: Path) -> Proof:
-    settings.progress("reading the C")
-    sources = [(path, [*flags, "-D__C2PNK__"]) for path, flags in subject.sources]
-    with ThreadPoolExecutor(settings.jobs) as pool:
-        texts = list(pool.map(lambda unit: clang.ir(*unit), [*sources, (glue, subject.glue_flags)]))
-        expanded = list(pool.map(lambda unit: clang.preprocessed(*unit), sources))
-    program = load_program(subject.pancake, subject.pancake_file)
-    hashes = {"c": list(map(_hash, expanded)), "pancake": _hash(subject.pancake), "glue": _hash(*subject.glue.values(), subject.stubs)}
-    given, proof = hints.read(subject.report, subject.pancake), Proof(hashes=hashes)
-    files = [TomlFile(path, "annotations", 1).table for path in subject.annotations]
-
-    def library() -> Module:
-        target = f"--target={Module(texts[-1]).triple}"
-        return Module(clang.ir(Path(__file__).with_name("library.c"), [target, "-ffreestanding", "-O1", f"-I{RULES}"]))
-
+        glue = (Path(directory, next(iter(subject.glue))), subject.glue_flags)
+        texts = list(pool.map(lambda unit: clang.ir(*unit), [*subject.sources, glue]))
     try:
-        modules = [Module(*unit) for unit in zip(texts, subject.ranks or [0] * len(sources), strict=False)]
-        stubs = Stubs(subject.stubs, modules[0].triple.startswith("aarch64")) if subject.stubs else None
-        glued = Module(f"{stubs.ir}\n{texts[-1]}" if stubs else texts[-1])
-        linked = Linked(modules, glued, program, given, files, library, stubs)
+        linked = deep_stack.run(lambda: _link(subject, texts))
     except Unknown as cause:
         proof.diagnostics.append(Diagnostic("error", "unproved", str(cause)))
-        proof.rows = [Row(name, "unknown", 0, str(cause)) for name in sorted(given.translated)]
-    else:
-        proof.assumptions = sorted({said for promises in linked.promises.values() for said in promises.said})
-        _Attempt(linked, settings, proof).run()
-        proof.assumptions += ["floating point is as rules/float.c computes it"] * linked.uses_floats
-    proof.rows = [row for row in proof.rows if not settings.functions or row.function in settings.functions]
-    return proof
+        return
+    deep_stack.run(lambda: work(linked))
+    said = {said for promises in linked.promises.values() for said in promises.said} | {*proof.assumptions}
+    proof.assumptions = sorted(said | ({"floating point is as rules/float.c has it"} if linked.uses_floats else set()))
+
+
+def _link(subject: Subject, texts: list[str]) -> Linked:
+    modules = [Module(*unit) for unit in zip(texts, subject.ranks, strict=False)]
+    flags = [f"--target={modules[0].triple}", "-ffreestanding", "-O1", f"-I{RULES}"]
+    stubs = Stubs(subject.stubs, modules[0].triple.startswith("aarch64")) if subject.stubs else None
+    return Linked(
+        modules, Module(f"{stubs.ir}\n{texts[-1]}" if stubs else texts[-1]), stubs,
+        load_program(subject.pancake, subject.pancake_file), hints.read(subject.report),
+        [TomlFile(path, "annotations", 1).table for path in subject.annotations],
+        lambda: Module(clang.ir(Path(__file__).with_name("library.c"), flags)), subject.is_alone,
+    )  # fmt: skip
 
 
 def _hash(*texts: str) -> str:
@@ -155,7 +174,7 @@ class _Attempt:
         except (Failure, Unknown, OutOfTime) as failure:
             suspect = self.current
             self.begin(None)
-            refuted, reason = self.explain(failure, first, suspect)
+            refuted, reason = self.explain(failure, suspect)
         functions = {name: function for reached in self.reach.values() for name, function in reached.items()}
         for name in functions:
             callers = [entry for entry in entries if name in self.reach[entry]]
@@ -183,7 +202,7 @@ class _Attempt:
                 lines[step.at.brief] = lines.get(step.at.brief, False) or is_reached
         return {line for line, is_reached in lines.items() if not is_reached}
 
-    def explain(self, failure: Exception, first: list[Entry], suspect: Entry | None) -> tuple[set[str], str]:
+    def explain(self, failure: Exception, suspect: Entry | None) -> tuple[set[str], str]:
         """The functions that are refuted, and the reason in a few words. The whole story goes in a diagnostic."""
         where = suspect.name if suspect else "the component"
         if not isinstance(failure, Failure):
@@ -192,51 +211,9 @@ class _Attempt:
             self.proof.diagnostics.append(Diagnostic("error", "unproved", text, remedy="raise --timeout" * is_slow))
             return set(), text
         self.settings.progress("looking for a counterexample")
-        example = refute.search(self.linked, Solver(self.settings.seconds / 4), first, suspect)
+        example = refute.search(self.linked, Solver(self.settings.seconds / 4), [suspect] if suspect else [])
         failure = example.failure if example else failure
-        state, cause = failure.state, failure.cause
-        at = (cause.at if isinstance(cause, Mismatch) else None) or _pancake_location(state)
-        notes = [(at, "the Pancake is here")] if at else []
-        what = str(cause).format(*map(_spell, cause.values)) if isinstance(cause, Mismatch) else str(cause)
-        if example:
-            text, remedy = f"after {', '.join(example.calls) or 'start-up'}: {what}{_variables(state)}", ""
-            notes += [(at, f"this read gave {value:#x}") for at, value in example.inputs[-_INPUTS_SHOWN:] if at]
-        elif isinstance(cause, Mismatch):
-            text, remedy = (
-                f"cannot rule out in {where} that {what}",
-                "no counterexample was found; an invariant may be missing",
-            )
-        else:
-            text, remedy = f"in {where}, the checker cannot follow {what}", ""
-        code = "refuted" if example else "unproved"
-        self.proof.diagnostics.append(Diagnostic("error", code, text, state.source.location, remedy, tuple(notes)))
-        names = {frame.function.name for frame in state.source.frames} or {entry.name for entry in self.linked.entries}
-        place = state.source.location and state.source.location.brief
-        return names if example else set(), f"{place}: {text}" if place else text
-
-
-def _pancake_location(state: State) -> Location | None:
-    running = (f.step.at for f in reversed(state.target.frames) if not f.function.signature and f.step.at)
-    return next(running, state.returned)
-
-
-def _variables(state: State) -> str:
-    """The C's own, in the innermost functions."""
-    shown: dict[str, str] = {}
-    for frame in state.source.frames[-3:]:
-        named = (
-            (frame.function.names.get(name), term)
-            for name, term in frame.variables.items()
-            if name in frame.function.widths
-        )
-        shown |= {name: _spell(term) for name, term in named if name and not term.undefined}
-    return "; " * bool(shown) + ", ".join(f"{name} = {value}" for name, value in shown.items())
-
-
-def _spell(term: Term) -> str:
-    offset, parts = terms.linear(term)
-    if term.op == "const":
-        return f"{term.data:#x}" if term.data > 9 else str(term.data)
-    if list(parts.values()) != [1] or (part := next(iter(parts))).op != "address":
-        return "?"
-    return f"{'&' * (part.data[0].kind != 'function')}{part.data[0].name}{f' + {offset}' * bool(offset)}"
+        self.proof.diagnostics.append(told := explain.diagnostic(failure, example, where))
+        running = {frame.function.name for frame in failure.state.source.frames}
+        names = running or {entry.name for entry in self.linked.entries}
+        return names if example else set(), f"{told.location.brief}: {told.text}" if told.location else told.text

@@ -95,6 +95,7 @@ class Translation:
     dependencies: tuple[Path, ...] = ()  # every file that was read: sources, headers and annotation files
     edited: Path | None = None  # the file that `pancake` is the text of, if that is not generated
     stubs: str = ""  # only a whole domain has them, and it has glue only for what is marked PNK_FFI
+    checking: tuple[str, ...] = ()  # if there are contracts: for each source, the C to add that checks its functions'
 
     def files(self, backend: str | None = None) -> dict[str, str]:
         """`backend` is what the Pancake was compiled with, if it was."""

@@ -13,9 +13,9 @@ from c2pnk.base.toml_file import TomlFile
 VERSION = 1
 
 _KEYS: dict[str, dict[str, type]] = {
-    "globals": {"heap": int, "shared": bool, "frozen": bool, "pow2": bool},
-    "fields": {"frozen": bool, "pow2": bool},
-    "functions": {"ffi": bool, "export": bool, "spec": str},
+    "globals": {"heap": int, "shared": bool, "frozen": bool, "pow2": bool, "region": int},
+    "fields": {"frozen": bool, "pow2": bool, "region": int},
+    "functions": {"ffi": bool, "export": bool, "spec": str, "requires": str, "ensures": str},
 }
 _TYPE_NAMES = {int: "an integer", bool: "true or false", str: "a string or a list of strings"}
 
@@ -65,18 +65,18 @@ class _Reader:
         where = self.file.locate(name)
         annotations = []
         for key, value in settings.items():
-            values = value if key == "spec" and isinstance(value, list) else [value]
+            values = value if keys.get(key) is str and isinstance(value, list) else [value]
             if isinstance(value, dict) and table == "fields":
                 self.entry(table, f"{name}.{key}", value)  # [fields.ring.capacity], without quotes
             elif key not in keys:
                 self.fault(f"unknown key '{key}' for '{name}'", key, suggestion(key, keys, f"use {', '.join(keys)}"))
             elif any(type(one) is not keys[key] for one in values):
                 self.fault(f"'{key}' of '{name}' must be {_TYPE_NAMES[keys[key]]}", name)
-            elif key == "heap":
+            elif keys[key] is int:
                 annotations.append(Annotation(key, where, offset=value))
-            elif key == "spec" and "\N{REPLACEMENT CHARACTER}" in "".join(values):
-                self.fault(f"the spec of '{name}' is not valid UTF-8", name, "save the file as UTF-8")
-            elif key == "spec":
+            elif keys[key] is str and "\N{REPLACEMENT CHARACTER}" in "".join(values):
+                self.fault(f"the {key} of '{name}' is not valid UTF-8", name, "save the file as UTF-8")
+            elif keys[key] is str:
                 annotations += [Annotation(key, where, text=text) for text in values]
             elif value:
                 annotations.append(Annotation(key, where))

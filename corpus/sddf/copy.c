@@ -18,7 +18,7 @@ PNK_HEAP(104) static struct link client;
 PNK_HEAP(144) static struct drops drops;
 
 /* Find an empty buffer of the client's, discarding any offer that is not one of its buffers. */
-PNK_SPEC("ensures retval != 0 ==> is_buffer_offset(buffer.address, config.client_pool.buffers)")
+PNK_ENSURES(!PNK_RESULT || is_buffer_offset(buffer->address, config.client_pool.buffers))
 static bool take_client_buffer(struct buffer *buffer)
 {
     while (queue_take(&client.free, buffer)) {
@@ -36,6 +36,7 @@ static bool deliver(struct buffer frame)
 
     if (frame.length > BUFFER_SIZE || !take_client_buffer(&copy))
         return false;
+    PNK_ASSERT(copy.address + frame.length <= (uint64_t)config.client_pool.buffers * BUFFER_SIZE);
     memcpy(config.client_pool.memory + copy.address, config.device_pool.memory + frame.address, frame.length);
     copy.length = frame.length;
     return queue_put(&client.active, copy);

@@ -37,7 +37,8 @@ static bool has_room(const struct dma_ring *ring)
 }
 
 /* Give the device one buffer. */
-PNK_SPEC("requires has_room(ring)")
+PNK_REQUIRES(has_room(ring))
+PNK_ENSURES(ring->posted == PNK_OLD(ring->posted) + 1 && ring->posted - ring->reaped <= ring->count)
 static void post(struct dma_ring *ring, uint32_t address, uint16_t length, uint16_t flags)
 {
     uint32_t index = ring->posted % ring->count;
@@ -54,7 +55,8 @@ static void post(struct dma_ring *ring, uint32_t address, uint16_t length, uint1
 }
 
 /* Take back the oldest buffer and its flags, if the device has finished with it. */
-PNK_SPEC("ensures ring.posted == old(ring.posted)")
+PNK_ENSURES(ring->reaped == PNK_OLD(ring->reaped) + PNK_RESULT)
+PNK_ENSURES(!PNK_RESULT || PNK_OLD(ring->reaped) != ring->posted)
 static bool reap(struct dma_ring *ring, struct buffer *buffer, uint16_t *flags)
 {
     if (ring->reaped == ring->posted)

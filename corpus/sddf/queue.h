@@ -64,6 +64,9 @@ static inline void link_open(struct link *link, const struct link_config *settin
     link->channel = settings->channel;
 }
 
+/* For contracts. Those that look at a ring speak of a call during which the other side leaves it alone. */
+#define QUEUE_LENGTH(queue) ((uint16_t)((queue)->ring->tail - (queue)->ring->head))
+
 static inline bool queue_is_empty(const struct queue *queue)
 {
     return queue->ring->head == queue->ring->tail;
@@ -75,6 +78,8 @@ static inline bool queue_is_full(const struct queue *queue)
 }
 
 /* Append a buffer, unless the queue is full. */
+PNK_ENSURES(QUEUE_LENGTH(queue) == (uint16_t)(PNK_OLD(QUEUE_LENGTH(queue)) + PNK_RESULT))
+PNK_ENSURES(!PNK_RESULT || QUEUE_LENGTH(queue) <= queue->capacity)
 static inline bool queue_put(const struct queue *queue, struct buffer buffer)
 {
     struct ring *ring = queue->ring;
@@ -88,6 +93,8 @@ static inline bool queue_put(const struct queue *queue, struct buffer buffer)
 }
 
 /* Remove the oldest buffer, unless the queue is empty. */
+PNK_ENSURES(PNK_RESULT == (PNK_OLD(QUEUE_LENGTH(queue)) != 0))
+PNK_ENSURES(QUEUE_LENGTH(queue) == PNK_OLD(QUEUE_LENGTH(queue)) - PNK_RESULT)
 static inline bool queue_take(const struct queue *queue, struct buffer *buffer)
 {
     struct ring *ring = queue->ring;
@@ -111,6 +118,7 @@ static inline void queue_stay_awake(const struct queue *queue)
  * For the consumer: ask for a signal. A buffer put just before the request would never be announced, so look
  * once more, and return false if there is work after all.
  */
+PNK_ENSURES(PNK_RESULT ? !queue->ring->awake && QUEUE_LENGTH(queue) == 0 : queue->ring->awake != 0)
 static inline bool queue_try_sleep(const struct queue *queue)
 {
     queue->ring->awake = 0;

@@ -40,7 +40,6 @@ static bool same_address(const uint8_t *left, const uint8_t *right)
 }
 
 /* The driver's queue has room for the whole pool, so this cannot fail. */
-PNK_SPEC("requires borrowers[offset / BUFFER_SIZE] == 0")
 static void recycle(uint64_t offset)
 {
     struct buffer empty = { .address = config.pool.dma_address + offset };
@@ -50,6 +49,7 @@ static void recycle(uint64_t offset)
 }
 
 /* Queue a frame for each client that wants it and has room, and return the set of those clients. */
+PNK_REQUIRES(frame.length >= ETHERNET_HEADER_SIZE)
 static uint8_t lend(struct buffer frame)
 {
     const uint8_t *destination = config.pool.memory + frame.address;
@@ -93,12 +93,14 @@ static void distribute_frames(void)
     } while (!queue_try_sleep(&driver.active));
 }
 
+PNK_ENSURES(!is_buffer_offset(offset, config.pool.buffers) || !(borrowers[offset / BUFFER_SIZE] & client->bit))
 static void accept_return(const struct client *client, uint64_t offset)
 {
     if (!is_buffer_offset(offset, config.pool.buffers) || !(borrowers[offset / BUFFER_SIZE] & client->bit)) {
         drops.bad_returns++;
         return;
     }
+    PNK_ASSERT(offset % BUFFER_SIZE == 0 && offset / BUFFER_SIZE < MAX_RX_BUFFERS);
     borrowers[offset / BUFFER_SIZE] &= ~client->bit;
     if (borrowers[offset / BUFFER_SIZE] == 0)
         recycle(offset);

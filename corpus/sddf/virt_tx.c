@@ -20,6 +20,7 @@ PNK_HEAP(64) static struct link driver;
 PNK_HEAP(128) static struct client clients[MAX_CLIENTS];
 
 /* A client whose queue is full has invented buffers, and only loses one of those. */
+PNK_REQUIRES(client < clients + config.client_count)
 static void give_back(struct client *client, uint64_t offset)
 {
     struct buffer empty = { .address = offset };
@@ -53,7 +54,7 @@ static void collect_sent(void)
     } while (!queue_try_sleep(&driver.free));
 }
 
-PNK_SPEC("ensures retval != 0 ==> frame.address + frame.length <= pool.buffers * BUFFER_SIZE")
+PNK_ENSURES(!PNK_RESULT || frame.address + frame.length <= (uint64_t)pool->buffers * BUFFER_SIZE)
 static bool may_send(const struct pool *pool, struct buffer frame)
 {
     return is_buffer_offset(frame.address, pool->buffers) && frame.length != 0 && frame.length <= MAX_SENT_SIZE;
@@ -73,6 +74,7 @@ static bool forward_frames(struct client *client, const struct pool *pool)
         } else if (may_send(pool, frame)) {
             uintptr_t start = (uintptr_t)pool->memory + frame.address;
 
+            PNK_ASSERT(is_buffer_offset(frame.address, pool->buffers));
             cache_clean(start, start + frame.length);
             frame.address += pool->dma_address;
             queue_put(&driver.active, frame);

@@ -69,7 +69,7 @@ def examine(component: Component, level: int, backend: Backend, explain: Explain
         row = _with_counts(row, translation)
         program = load_translated(translation)
         if component.request.prove:
-            proof = proving.attempt(proving.subject(component.request, translation))
+            proof = proving.with_contracts(component.request, translation)
             proved = sum(each.verdict == "proved" for each in proof.rows)
             failures = (replace(each, text=f"{row.name}: {each.text}") for each in proof.diagnostics)
             row = replace(row, functions=len(proof.rows), proved=proved, diagnostics=(*row.diagnostics, *failures))
