@@ -10,7 +10,7 @@ from c2pnk.base.text import suggestion
 from c2pnk.cli import output
 from c2pnk.cli.options import DashesCommand, after_dashes, pancake_option, reads_c
 from c2pnk.cli.progress import progress
-from c2pnk.cli.saving import save
+from c2pnk.cli.saving import force_option, save
 from c2pnk.cli.tables import table
 from c2pnk.integrate import proving
 from c2pnk.pipeline import translate
@@ -32,6 +32,7 @@ _DIRECTORY = click.Path(file_okay=False, path_type=Path)
 @click.option("--smt", type=_DIRECTORY, metavar="DIR", help="Write each query that the proof rests on, in SMT-LIB.")
 @click.option("--safety", is_flag=True, help="Prove too that the C stays in its arrays and regions, and the like.")
 @click.option("-o", "directory", type=_DIRECTORY, help="Write the translation here, with the result in its report.")
+@force_option
 @output.format_option
 def command(
     request: Request, pancake: Path | None, functions: tuple[str, ...], timeout: float, jobs: int, smt: Path | None,
@@ -71,10 +72,18 @@ def command(
     )
     for title, is_safety in (("contracts", False), ("safety checks", True)):
         if checks := [check for check in proof.contracts if check.contract.startswith("no ") == is_safety]:
-            shown = [(c.at, c.verdict, c.contract + f" ({c.reason})" * (c.verdict == "proved" and bool(c.reason))) for c in checks if not is_safety or c.verdict != "proved"]
+            shown = [
+                (c.at, c.verdict, c.contract + f" ({c.reason})" * (c.verdict == "proved" and bool(c.reason)))
+                for c in checks
+                if not is_safety or c.verdict != "proved"
+            ]
             lines += [table("<<<", ("at", "verdict", title[:-1]), shown)] if shown else []
             lines.append(f"{sum(check.verdict == 'proved' for check in checks)} of {len(checks)} {title} proved")
-    lists = {"assuming": proof.assumptions, "no defined run reaches": proof.unreachable, "in no stated region": proof.unchecked}
+    lists = {
+        "assuming": proof.assumptions,
+        "no defined run reaches": proof.unreachable,
+        "in no stated region": proof.unchecked,
+    }
     lines += [f"  {title}: {', '.join(items)}" for title, items in lists.items() if items]
     result = {key: value for key, value in asdict(proof).items() if key != "diagnostics"}
     result["rows"] += result.pop("contracts")

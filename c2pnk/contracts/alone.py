@@ -68,7 +68,14 @@ class Alone(Product):
         super().__init__(linked, solver)
         self.uses_twins = False
         self._is_guessing = False
-        arrays = (n for module in linked.modules for s in module.symbols.values() for line in s.body if "getelementptr" in line for n in re.findall(r"\[(\d+) x", line))
+        arrays = (
+            n
+            for module in linked.modules
+            for s in module.symbols.values()
+            for line in s.body
+            if "getelementptr" in line
+            for n in re.findall(r"\[(\d+) x", line)
+        )
         self._lengths = sorted({int(n) + more for n in arrays for more in (0, 1)})
 
     # What is to be shown
@@ -111,6 +118,7 @@ class Alone(Product):
         owned = (item for item in self.linked.source_objects if item.kind == "private")
         memory = {item: Block(terms.ZEROS, item.initial) for item in owned}
         state = State(Side(True, [], memory), Side(False, [], {}))
+        self.configure(state)
         super().freeze(state)  # only the component writes there, so it is steady from the start
         return state
 
@@ -179,7 +187,9 @@ class Alone(Product):
         signature = event.signature
         self.witnesses = [*self.witnesses[-7:], state.facts]
         if signature.what == STORE:
-            self._remember(state, event.values[0], signature.widths[1] // 8, terms.defined(event.values[1], state.fresh()))
+            self._remember(
+                state, event.values[0], signature.widths[1] // 8, terms.defined(event.values[1], state.fresh())
+            )
         elif signature.what != RETURN and not signature.what.startswith("the fence"):
             state.reads = ()
             for item in {item for value in event.values for item in value.origins if item in state.source.memory}:
@@ -277,7 +287,9 @@ class Alone(Product):
                 kept.append(cell)
             else:
                 state.is_guess = True
-        state.reads = (*kept, Read(state.source.position, None, address, size, value, True))[: 64 * self.ledger.is_still]
+        state.reads = (*kept, Read(state.source.position, None, address, size, value, True))[
+            : 64 * self.ledger.is_still
+        ]
 
     def _store(self, state: State, side: Side, urge: Urge, address: Term, value: Term, access: Access) -> Event | None:
         if place := self._frozen(state, side, address, access.size):

@@ -44,7 +44,11 @@ def annotated(
         elif index == at and isinstance(stmt, Invoke):
             olds = (old for old in values if isinstance(old, Var) and old.name.startswith("c2pnk_old"))
             values |= {old: Binary("old", values[old], values[old]) for old in olds}
-            values = {key: value for key, value in values.items() if not key.name.startswith("c2pnk_old") or isinstance(key, Var)}
+            values = {
+                key: value
+                for key, value in values.items()
+                if not key.name.startswith("c2pnk_old") or isinstance(key, Var)
+            }
             values |= {stmt.result: RESULT} if stmt.result else {}
         elif not isinstance(stmt, Return):
             try:
@@ -97,7 +101,9 @@ class _Folder:
             case Invoke(result, Function() as callee, arguments) if result and self.depth < _DEEPEST:
                 definition, self.depth = self.known[callee], self.depth + 1
                 try:
-                    given: Values = {p: _value(a, values) for p, a in zip(definition.parameters, arguments, strict=False)}
+                    given: Values = {
+                        p: _value(a, values) for p, a in zip(definition.parameters, arguments, strict=False)
+                    }
                     values[result] = self.run(definition.body, given) or result
                 finally:
                     self.depth -= 1

@@ -1,6 +1,6 @@
 """Contracts: refuses those with side effects, and makes the others into checks, into annotations or into nothing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 from c2pnk.base import rules
@@ -84,7 +84,7 @@ def _around(checking: Definition, function: Function, definition: Definition) ->
         return (*((Assign(call.result, stmt.value),) if call.result and stmt.value else ()), Exit(done))
 
     given = map(Assign, definition.parameters, (*([call.into] if call.into else []), *call.arguments))
-    inner = (*given, Block(done, walk.expand(definition.body, leave)))
+    inner: Body = (*given, Block(done, walk.expand(definition.body, leave)))
     return Definition(checking.parameters, (*checking.body[:at], *inner, *checking.body[at + 1 :]))
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from c2pnk.base.diagnostics import Diagnostic
 from c2pnk.contracts.alone import Alone, Ledger, Site, clause_at
@@ -46,7 +46,10 @@ def prove(linked: Linked, settings: Settings, proof: Proof) -> None:
             reason, remedy = f"cannot show '{site.text}'", "no counterexample was found; an invariant may be missing"
             proof.diagnostics.append(Diagnostic("error", "unproved", reason, site.at, remedy))
         elif not (reason := trouble):
-            verdict, reason = "proved", _STILL if site in hostile.looks else "no run reaches it" * (site not in hostile.seen)
+            verdict, reason = (
+                "proved",
+                _STILL if site in hostile.looks else "no run reaches it" * (site not in hostile.seen),
+            )
         proof.contracts.append(Check(site.text, name, (site.at and site.at.brief) or "", verdict, reason))
     proof.diagnostics += [Diagnostic("error", "unproved", trouble)] if trouble else []
 

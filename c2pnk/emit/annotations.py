@@ -70,7 +70,7 @@ class _Printer:
                 return str(value) if value >= 0 else f"({value})"
             case Var() if expr in self.names:
                 return self.names[expr]
-            case Origin(operand):
+            case Origin(operand) | Binary("+", operand, Const(0)):
                 return self.number(operand)
             case Wrap(operand, type_):
                 is_plain = type_.signed or type_.bits == 64
@@ -82,7 +82,8 @@ class _Printer:
             case Binary(operator) if operator in _TRUTHS:
                 return f"(({self.truth(expr, True)}) ? 1 : 0)"
             case Binary(operator, left, right) if operator not in _SHIFTS or isinstance(right, Const):
-                return f"({self.number(left)} {operator[0] if operator in ('/+', '%+') else operator} {self.number(right)})"
+                sign = operator[0] if operator in ("/+", "%+") else operator
+                return f"({self.number(left)} {sign} {self.number(right)})"
             case Address(item) if item in self.work.heap.placed:
                 place = f"(@base + {self.work.scope.offsets[item]})"
                 return place if self.work.heap.placed[item].kind == "object" else f"heap[{place} / 8]"

@@ -23,7 +23,7 @@ def checking_lines(
     named: Mapping[str, list[Node]], from_files: Mapping[str, list[Annotation]]
 ) -> list[tuple[str, Location]]:
     """The checking functions of one file, each line with the place that it stands for."""
-    lines = []
+    lines: list[tuple[str, Location]] = []
     for name, nodes in named.items():
         if nodes[0].kind != Kind.FUNCTION or nodes[0].in_system_header:
             continue

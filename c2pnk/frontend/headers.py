@@ -68,7 +68,9 @@ def describe(unit: Unit, defining: set[str]) -> File:
         unit.constants,
         macros,
         any(map(marks.is_assembly, unit.declarations)),
-        "".join(f"#line {at.line or 1} {json.dumps(at.file, ensure_ascii=False)}\n{line}\n" for line, at in unit.checking),
+        "".join(
+            f"#line {at.line or 1} {json.dumps(at.file, ensure_ascii=False)}\n{line}\n" for line, at in unit.checking
+        ),
     )
 
 

@@ -28,8 +28,14 @@ _ONE_OPERAND = re.compile(r"[-~]? ?(\w+|'.+'|(\w+ )?\(.*\))")
 
 
 class Unit:
-    def __init__(self, index: int, flags: Flags, dialect: Dialect = CLANG, is_library: bool = False,
-        contracts: Mapping[str, list[Annotation]] | None = None) -> None:
+    def __init__(
+        self,
+        index: int,
+        flags: Flags,
+        dialect: Dialect = CLANG,
+        is_library: bool = False,
+        contracts: Mapping[str, list[Annotation]] | None = None,
+    ) -> None:
         self.index, self.is_library = index, is_library
         self.flags = flags
         self.file = str(flags.path.resolve())

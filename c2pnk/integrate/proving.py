@@ -3,7 +3,6 @@
 import tempfile
 from dataclasses import asdict, replace
 from importlib.util import find_spec
-from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,7 +31,18 @@ def subject(request: Request, translation: Translation) -> "Subject":
     pancake, file = files.get(f"{name}.pnk", translation.pancake), str(translation.edited or f"{name}.pnk")
     glue = {file: files.get(file, "") for file in (f"{name}_glue.c", f"{name}_layout.h")}
     flags = with_real_paths(translation.glue_flags)
-    return Subject(sources, request.annotations, pancake, file, glue, flags, translation.report, translation.stubs, ranks)
+    return Subject(
+        sources,
+        request.annotations,
+        pancake,
+        file,
+        glue,
+        flags,
+        translation.report,
+        translation.stubs,
+        ranks,
+        dict(request.configuration),
+    )
 
 
 def attempt(given: "Subject", **settings: Any) -> "Proof":
@@ -52,7 +62,8 @@ def with_contracts(request: Request, translation: Translation, **settings: Any) 
         return proof
     with tempfile.TemporaryDirectory(prefix="c2pnk-") as directory:
         sources = []
-        for n, ((path, flags), text) in enumerate(zip_longest(given.sources, translation.checking, fillvalue="")):
+        for n, (path, flags) in enumerate(given.sources):
+            text = translation.checking[n] if translation.checking else ""
             (whole := Path(directory, f"{n}.c")).write_text(f'#include "{path}"\n{text}', errors="surrogateescape")
             sources.append((whole, [*flags, "-DC2PNK_CONTRACTS"]))
         alone = given._replace(sources=sources, is_alone=True)

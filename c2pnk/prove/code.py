@@ -95,7 +95,7 @@ class Loop:
     """For the C, all of it only helps to pair loops."""
 
     end: int = 0  # the step after the loop
-    test: tuple[Operand, ...] = ()  # C: what the first test compares; Pancake: all its operands
+    test: tuple[Operand, ...] = ()  # Pancake: the operands of its first test
     is_short: bool = False  # Pancake: its partner may look as if it had been unrolled
     partners: set[Any] = field(default_factory=set)  # Pancake: where the C has been at its head
     skips: set[Any] = field(default_factory=set)  # Pancake: outer loops of the C's that were merged into this one

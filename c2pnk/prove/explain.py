@@ -20,7 +20,10 @@ def diagnostic(failure: Failure, example: Counterexample | None, where: str) -> 
         return Diagnostic("error", "refuted", story(example, what), state.source.location, "", notes + inputs(example))
     text, remedy = f"in {where}, the checker cannot follow {what}", ""
     if isinstance(cause, Mismatch):
-        text, remedy = f"cannot rule out in {where} that {what}", "no counterexample was found; an invariant may be missing"
+        text, remedy = (
+            f"cannot rule out in {where} that {what}",
+            "no counterexample was found; an invariant may be missing",
+        )
     return Diagnostic("error", "unproved", text, state.source.location, remedy, notes)
 
 

@@ -100,7 +100,7 @@ class _Lowering:
         for self.block in order:
             self.starts[self.block] = len(self.steps)
             if self.block in heads:
-                self.emit("head", data=self._loop(blocks[self.block]))
+                self.emit("head", data=Loop())
             for line in blocks[self.block][:-1]:
                 self._line(line)
             for phi in (
@@ -118,14 +118,6 @@ class _Lowering:
         at = self.module.location("".join(re.findall(r"!dbg (!\d+)", self.symbol.text)))
         return Function(
             self.symbol.name, tuple(map(str, parameters)), self.steps, signature, False, self.names, widths, at
-        )
-
-    def _loop(self, lines: list[str]) -> Loop:
-        text = "\n".join(lines)
-        loaded = re.findall(rf"load \w+, ptr (%{NAME})", text)
-        test = [*loaded, *(const(int(n)) for n in re.findall(r"icmp (?:[su]..|ne) \w+ \S+ (-?\d+)", text))]
-        return Loop(
-            test=tuple(test) if len(test) == 2 and set(loaded) <= set(self.variables) and "icmp" in text else ()
         )
 
     def emit(self, op: str, to: tuple[str, ...] = (), args: tuple[Operand, ...] = (), data: object = None) -> None:
@@ -258,7 +250,14 @@ class _Lowering:
                 self.emit("branch", (), (self.compute(terms.and_, same[0], same[-1]),), (labels.pop(1), "next"))
             self.emit("jump", data=labels)
         elif op == "unreachable":
-            self.emit("check", (), (ZERO,), "a return that is ruled out" if self.steps and self.steps[-1].op in ("call", "event") else "code that is marked unreachable")
+            self.emit(
+                "check",
+                (),
+                (ZERO,),
+                "a return that is ruled out"
+                if self.steps and self.steps[-1].op in ("call", "event")
+                else "code that is marked unreachable",
+            )
             self.emit("return")
         else:
             raise Unknown(f"the LLVM instruction '{op}'")
@@ -279,7 +278,9 @@ class _Lowering:
         is_used = re.search(rf"(?:load|store|getelementptr) .*, ptr {re.escape(to)},", self.text) if scaled else None
         for index, bits, stride, length in scaled:
             if length and self.promises.is_alone:  # a pointer may be just past the end
-                is_below = self.compute(terms.ult, self.compute(partial(sext, bits=bits), index), const(length + (not is_used)))
+                is_below = self.compute(
+                    terms.ult, self.compute(partial(sext, bits=bits), index), const(length + (not is_used))
+                )
                 self.emit("check", (), (is_below,), "an index outside its array")
             if is_inside and bits == 64 and stride & (stride - 1):
                 self.emit("check", (), (self.compute(partial(cannot_wrap, stride), index),), "an index that overflows")
@@ -346,7 +347,9 @@ class _Lowering:
             if op == "load" and part.bits % 8:
                 self.emit("set", (str(value),), (value,), (partial(sext, bits=64), part.bits, True))
         self._fences(after)
-        for kind in self.promises.of(pointer, self.members.get(pointer), type_.size) if op == "load" and type_.bits else ():
+        for kind in (
+            self.promises.of(pointer, self.members.get(pointer), type_.size) if op == "load" and type_.bits else ()
+        ):
             if kind == "pow2":
                 self.emit("check", (), (self.compute(_is_power_of_two, to, bits=1),), "a broken promise")
             elif kind != "frozen":
@@ -464,7 +467,13 @@ class _Lowering:
             return
         (callee,) = reader.values(llvm.POINTER)
         values, signature = self._arguments(reader, result, attributes, fixed)
-        if name in _LIBRARY and isinstance(callee, Term) and not callee.data[0].code and len(values) == 3 and not self.module.symbols[name].is_defined:
+        if (
+            name in _LIBRARY
+            and isinstance(callee, Term)
+            and not callee.data[0].code
+            and len(values) == 3
+            and not self.module.symbols[name].is_defined
+        ):
             self._bulk(name, values, Copy(library=name))
             self.steps += [move(result, values[0]) for result in results]
         else:

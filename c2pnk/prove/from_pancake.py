@@ -21,6 +21,7 @@ _MEANINGS: dict[str, Callable[[Term, Term], Term]] = {
     "||": lambda a, b: terms.or_(terms.truth(a), terms.truth(b)),
     "#>>": lambda a, b: terms.or_(terms.moved(a, -b.data), terms.moved(a, 64 - b.data)),
 }
+_TESTS = [_MEANINGS[operator] for operator in _OPERATORS if operator[0] in "=!<>" and operator[:2] not in ("<<", ">>")]
 
 Value = tuple[tree.Shape, list[Operand]]
 
@@ -33,7 +34,9 @@ class Pancake:
         self.trees = {node.name: node for node in program.declarations if isinstance(node, tree.Function)}
         self._callees = {name: set(_calls(node.body)) for name, node in self.trees.items()}
         self.recursive = {name for name in self.trees if name in self._reached(name)}
-        self.routines = routines.recognise(self.trees)
+        known = routines.recognise(self.trees)
+        self.routines = {name: routines.MEANINGS[kind] for name, kind in known.items() if kind in routines.MEANINGS}
+        self.comparisons = {name for name, kind in known.items() if kind == "compare"}
         self.functions = {
             name: Object(name, "function", code=cache(partial(self._function, node)))
             for name, node in self.trees.items()
@@ -231,7 +234,7 @@ class _Lowering:
             n for n in range(head, loop.end) if self.steps[n].op == "branch" and isinstance(self.steps[n].args[0], str)
         )
         first = self.steps[head : next(tests, head)]
-        loop.test = tuple(arg for step in first for arg in step.args)
+        loop.test = tuple(arg for step in first if step.op == "set" and step.data[0] in _TESTS for arg in step.args)
         if not continues and not _falls_through(node.body):  # it runs once, as a block that `break` leaves
             self.steps[head] = Step("jump", data=(head + 1,))
             self.steps[-1] = Step("unknown", data="the end of a block")

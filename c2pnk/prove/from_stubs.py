@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 
 from c2pnk.prove import llvm, terms
-from c2pnk.prove.code import TRAP, Access, Event, Function, Operand, Signature, Step, Unknown, move, pure
+from c2pnk.prove.code import TRAP, Access, Event, Function, Loop, Operand, Signature, Step, Unknown, move, pure
 from c2pnk.prove.terms import UNDEFINED, Term, const
 
 STUB = "the instructions "
@@ -85,9 +85,8 @@ class Stubs:
             types = ", ".join(re.sub(r"(\]|^\w+) .*", r"\1", part) for part in parts)
             section = f', section "{item["section"]}"' if item["section"] else ""
             linkage = "" if item["public"] else "internal "
-            lines.append(
-                f'@"{item["name"]}" = {linkage}{kind} <{{ {types} }}> <{{ {", ".join(parts)} }}>{section}, align {item["align"]}'
-            )  # fmt: skip
+            value = f"<{{ {types} }}> <{{ {', '.join(parts)} }}>"
+            lines.append(f'@"{item["name"]}" = {linkage}{kind} {value}{section}, align {item["align"]}')
         named = set(re.findall(r'ptr @"([^"]+)"', "".join(lines))) | {"cml_heap", "cml_stack", "cml_stackend"}
         return [*(f'@"{name}" = external global i8, align 1' for name in sorted(named)), *lines]
 
@@ -100,11 +99,25 @@ class Stubs:
         stack: list[str] = []
         for index, part in enumerate(re.split(r"/\* (?:begin|end) \*/", self._bodies[name])):
             if index % 2 == 0:
-                steps += [step for line in _plain(part).splitlines() for step in self._line(line, stack, entry)]
+                for line in _plain(part).replace("9f\n8:", "9f 8:").splitlines():
+                    steps += self._loop(line, steps, stack) or self._line(line, stack, entry)
             elif part.strip():
                 steps.append(Step("event", _ALL, _ALL, Signature(STUB + _lines(part))))
         steps.append(Step("unknown", data=f"the stub {name}, which runs past its end"))
         return Function(name, given, steps, Signature("", (64,) * 4))
+
+    def _loop(self, line: str, steps: list[Step], stack: list[str]) -> list[Step]:
+        """A jump to a test at the bottom is read as that test at the top."""
+        if re.fullmatch("[bj] 9f 8:", line) and not stack and not any(step.op == "head" for step in steps):
+            return [Step("head", data=Loop()), *[Step("unknown", data="a stub's loop that has no end")] * 2]
+        found = re.fullmatch(r"9: (?:cmp (x\d+), (x\d+); b.lo|bltu (t\d), (t\d),) 8b", line)
+        head = next((n for n, step in enumerate(steps) if step.op == "head" and not step.data.end), None)
+        if not found or head is None or stack:
+            return []
+        steps[head].data.end = len(steps) + 1
+        steps[head + 1] = pure("more", terms.ult, tuple(_ALL[self.numbers[x]] for x in found.groups() if x), None)
+        steps[head + 2] = Step("branch", (), ("more",), (head + 3, len(steps) + 1))
+        return [Step("jump", data=(head,))]
 
     def _line(self, line: str, stack: list[str], entry: dict[int, Term]) -> list[Step]:
         def register(name: str) -> str:
@@ -117,11 +130,14 @@ class Stubs:
             return [move(stack[-1], register(found[1] or found[2]))]
         if stack and (found := re.fullmatch(r"ldr (\w+), \[sp\], 16|ld (\w+), 0\(sp\); addi sp, sp, 16", line)):
             return [move(register(found[1] or found[2]), stack.pop())]
+        if found := re.fullmatch(r"ldp (\w+), (\w+), \[(\w+)\]", line):
+            line = f"ldr {found[1]}, [{found[3]}, 0]; ldr {found[2]}, [{found[3]}, 8]" if found[1] != found[3] else line
         if ";" in line:
             return [step for one in line.split(";") for step in self._line(one.strip(), stack, entry)]
         if line == "ret" and not stack:
-            checks = [(pure("same", terms.eq, (_ALL[n], value), None), Step("check", (), ("same",), "a stub that loses a register")) for n, value in entry.items()]  # fmt: skip
-            return [*(step for pair in checks for step in pair), Step("return")]
+            check = Step("check", (), ("same",), "a stub that loses a register")
+            tests = (pure("same", terms.eq, (_ALL[n], value), None) for n, value in entry.items())
+            return [*(step for test in tests for step in (test, check)), Step("return")]
         if re.fullmatch(r"[bj] c2pnk_fail", line):
             return [Step("event", data=Signature(TRAP))]
         if found := re.fullmatch(r"(ldr|str|ld|sd) (\w+), (?:\[(\w+), (\d+)\]|(\d+)\((\w+)\))", line):
@@ -130,7 +146,9 @@ class Stubs:
             if found[1][0] == "l":
                 return [place, Step("load", (word,), ("address",), Access(8, 8))]
             return [place, Step("store", (), ("address", word), Access(8, 8))]
-        op, to, *words = re.split(r",? (?:lsl )?", line + " " * (" " not in line))
+        op, to, *words = re.split(
+            r",? ", line.replace(", lsl ", ", ") if line[:3] == "mov" else line + " " * (" " not in line)
+        )
         if op == "c2pnk_address":
             return [move(register(to), UNDEFINED)]
         args: list[Operand] = [const(int(word)) if re.fullmatch(r"-?\d+", word) else register(word) for word in words]
@@ -173,13 +191,16 @@ class Stubs:
         lost = {self.numbers[name] for name in re.findall(r"~\{(\w+)\}", listed) if name in self.numbers}
         holes = r"\$(?:(\d+)|\{(\d+):(\w)\}|\{:uid\})"
         fixed = re.split(holes, _lines(template).replace("$$", "\0"))[::4]
-        found = re.fullmatch(r"(\[\w+\]|0\(\w+\)|-?\w+)".join(re.escape(part.replace("\0", "$")) for part in fixed), text)
+        found = re.fullmatch(
+            r"(\[\w+\]|0\(\w+\)|-?\w+)".join(re.escape(part.replace("\0", "$")) for part in fixed), text
+        )
         wrong = Unknown(f"the stub's '{text}', which is not the C's '{_lines(template)}' with fitting registers")
         if not found:
             raise wrong
         named = {n: self.numbers.get(kind.strip("=&{}")) for n, kind in enumerate(kinds) if "{" in kind}
         places: dict[int, int | Term | None] = dict(named)
-        for (plain, modified, modifier), word in zip(re.findall(holes, template.replace("$$", "")), found.groups(), strict=True):  # fmt: skip
+        asked = re.findall(holes, template.replace("$$", ""))
+        for (plain, modified, modifier), word in zip(asked, found.groups(), strict=True):
             if plain or modified:
                 n = int(plain or modified)
                 n = int(kinds[n]) if kinds[n].isdigit() else n
@@ -225,7 +246,8 @@ _INSTRUCTIONS: dict[tuple[str, int], Callable[..., Term]] = {  # each takes the 
     ("movk", 2): lambda old, x, by: terms.insert(old, by.data, 16, x),
     ("sbfx", 3): partial(_bits, True),
     ("ubfx", 3): partial(_bits, False),
-    ("slli", 2): lambda _, x, by: terms.shl(x, by),
+    **dict.fromkeys([("slli", 2), ("lsl", 2)], lambda _, x, by: terms.shl(x, by)),
+    **dict.fromkeys([("addi", 2), ("add", 2)], lambda _, x, n: terms.add(x, n)),
     ("srli", 2): lambda _, x, by: terms.moved(x, -by.data),
     ("srai", 2): lambda _, x, by: terms.ashr(x, by),
 }

@@ -17,6 +17,7 @@ class Hints(NamedTuple):
     translated: set[str]
     tags: dict[str, int]
     is_optimised: bool
+    frozen: set[str]  # each becomes a stated assumption
 
 
 def read(report: Mapping[str, Any]) -> Hints:
@@ -32,6 +33,6 @@ def read(report: Mapping[str, Any]) -> Hints:
             slots.remove(slot)
             in_c.append(home(row, slot.offset))
     tags = report["manifest"]["function_tags"]
-    return Hints(
-        heap, in_c, {function["name"] for function in report["functions"]["translated"]}, tags, report["level"] > 1
-    )
+    translated = {function["name"] for function in report["functions"]["translated"]}
+    frozen = {promise["subject"] for promise in report["promises"] if promise.get("found")}
+    return Hints(heap, in_c, translated, tags, report["level"] > 1, frozen)

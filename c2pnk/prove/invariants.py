@@ -17,6 +17,7 @@ from c2pnk.prove.solver import relevant
 from c2pnk.prove.state import Block, Read, Side, State
 from c2pnk.prove.terms import ONE, ONES, ZERO, Term, const
 
+_MANY = 500  # claims, beyond which the unlikely ones are dropped unasked
 _BATCH = 16  # claims in one query
 _ANY_INDEX = terms.symbol("index", ONES & -8)  # in no state, so a proof about it is one about every index
 
@@ -58,6 +59,7 @@ class Lessons:
 
     varied: dict[Cell, frozenset[Any]] = field(default_factory=dict)  # with the origins of its values
     strides: dict[Cell, dict[int, None]] = field(default_factory=dict)
+    tried: set[Guess] = field(default_factory=set)  # on a value that the loop has changed
     wrong: set[Any] = field(default_factory=set)  # guesses, facts, and the sites of reads
 
 
@@ -245,7 +247,11 @@ class Invariant:
         # A cell that holds the very term that another does is most likely its copy, and nothing else's.
         paired = [guess for guess in claims if guess.other and guess.cell.name is not None]
         copies = {g.cell for g in paired if g.kind == "same" and claims[g] is ONE and _get(state, g.cell).symbols}
-        claims |= {guess: ZERO for guess in paired if guess.cell in copies and claims[guess] is not ONE}
+        untried = [guess for guess in paired if guess not in self.lessons.tried and len(set(claims.values())) > _MANY]
+        claims |= {guess: ZERO for guess in untried if guess.cell in copies and claims[guess] is not ONE}
+        self.lessons.tried.update(
+            guess for guess in paired if _get(state, guess.cell) is not _get(self.base, guess.cell)
+        )
         false = self._false(state, list(dict.fromkeys(claims.values())))
         self.lessons.wrong.update(guess for guess, claim in claims.items() if claim in false)
         self.guesses = [guess for guess, claim in claims.items() if claim not in false]

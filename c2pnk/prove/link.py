@@ -5,7 +5,7 @@ and the two sides' private memories are related only by what the proof finds.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -40,7 +40,8 @@ class Linked:
         self.modules, self.glue, self.hints, self._library = modules, glue, hints, cache(library)
         self.promises = {module: promises.read(module, annotations, is_alone) for module in modules}
         self.objects: dict[Symbol, Object] = {}
-        self.uses_floats = False
+        self.assumed = {said for given in self.promises.values() for said in given.said}
+        self.configured: dict[Object, bytes] = {}
         self._tenants: dict[Object, tuple[Any, ...]] = {}
         self._outside: dict[str, Object] = {}
         self._locals: dict[tuple[Any, ...], Object] = {}
@@ -74,6 +75,18 @@ class Linked:
         once = [*early, "init", *["main"] * (len(self.entries) == len(set(early) & self._roots.keys()) + 1)]
         self.first = [entry for name in once for entry in self.entries if entry.name == name]  # before any event
 
+    def assume(self, sections: Mapping[str, bytes]) -> None:
+        """Takes on, and lists, what the source does not promise: sections' contents, and what was found frozen."""
+        for symbol in (s for s in self._defined if not s.is_function and self.object(s).kind == "shared"):
+            item, data = self.object(symbol), sections.get(symbol.section)
+            is_only = sum(other.section == symbol.section for other in self._defined) == 1
+            if symbol.name in self.hints.frozen and (data is None or not is_only) and (0, item.size) not in item.frozen:
+                item.frozen = ((0, item.size),)
+                self.assumed.add(f"{symbol.name} (frozen, as the translator found)")
+            elif data is not None and is_only:
+                item.frozen, self.configured[item] = ((0, item.size),), data[: item.size]
+                self.assumed.add(f"{symbol.name} (holds the given contents of {symbol.section})")
+
     # A whole domain
 
     def _link_domain(self) -> list[Symbol]:
@@ -105,7 +118,11 @@ class Linked:
         if symbol.is_local or symbol.module not in self.modules:
             return symbol
         named = (module.symbols[symbol.name] for module in self.modules if symbol.name in module.symbols)
-        return min((s for s in named if s.is_defined and not s.is_local), key=lambda s: (s.module.rank > 1, s.is_weak), default=symbol)
+        return min(
+            (s for s in named if s.is_defined and not s.is_local),
+            key=lambda s: (s.module.rank > 1, s.is_weak),
+            default=symbol,
+        )
 
     def address(self, symbol: Symbol) -> Term:
         if {"thread_local", "alias", "ifunc"} & {word.split("(")[0] for word in symbol.words}:
@@ -301,7 +318,7 @@ class Linked:
         return from_llvm.read(symbol, self.address, self.promises.get(symbol.module) or promises.Promises())
 
     def library(self, name: str) -> Function:
-        self.uses_floats |= name.startswith("f")
+        self.assumed.update(["floating point is as rules/float.c has it"] * name.startswith("f"))
         return self.lowered(self._library().symbols[name if name.startswith("f") else f"reference_{name}"])
 
     def wrapper(self, name: str) -> Function:
@@ -394,14 +411,18 @@ class Linked:
     def reached_from(self, entry: Entry) -> dict[str, Function]:
         """The C functions that an entry point may run, and that the Pancake must therefore stand for."""
         roots = self._roots[entry.name]
-        reached = [s for root in roots for s in self._reach(root, lambda s: not s.is_function or bool(self.object(s).code))]
+        reached = [
+            s for root in roots for s in self._reach(root, lambda s: not s.is_function or bool(self.object(s).code))
+        ]
         return {s.name: self.lowered(s) for s in reached if s.is_function and self.object(s).code}
 
 
 def _listed(*modules: Module) -> list[tuple[int, Symbol]]:
     """Their constructors in order, each with its priority."""
     tables = [module.symbols["llvm.global_ctors"] for module in modules if "llvm.global_ctors" in module.symbols]
-    rows = [(table.module, *row) for table in tables for row in re.findall(rf"i32 (\d+), ptr (@{NAME})", table.text)]
+    rows = [
+        (table.module, n, name) for table in tables for n, name in re.findall(rf"i32 (\d+), ptr (@{NAME})", table.text)
+    ]
     return sorted(((int(n), module.symbols[llvm.plain_name(name)]) for module, n, name in rows), key=lambda row: row[0])
 
 

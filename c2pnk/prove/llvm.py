@@ -327,7 +327,8 @@ class Reader:
             self.next()
             index_type, (index,) = self.typed()
             if type_.element:
-                type_, member, length = type_.element, None, type_.size // (type_.element.size or 1)
+                length = type_.size // (type_.element.size or 1)
+                type_, member = type_.element, None
                 if isinstance(index, Term) and index.op == "const":
                     offset += terms.signed(index.data, index_type.bits) * type_.size
                 else:

@@ -334,6 +334,8 @@ class Machine(Memory):
         if signature and not function.signature:
             return self._export(state, function, signature, given)
         if not signature or not function.signature:
+            if function.name in self.linked.pancake.comparisons and self._is_expected(state, *given):
+                given = [*given[:2], ZERO]  # as they are equal, it gives what it does for no bytes
             self._enter(side, function, given)
             if re.match("_*mem(set|cpy)", function.name) and len(given) == 3:
                 size = self.solver.constant(state.facts, given[2])
@@ -366,6 +368,15 @@ class Machine(Memory):
             side.memory[item] = Block(terms.ZEROS, words)
             side.frames[-1].variables[(*function.parameters, "!varargs")[position]] = item.address
         return None
+
+    def _is_expected(self, state: State, section: Term, copy: Term, size: Term) -> bool:
+        """Whether the heap holds, at `copy`, just the bytes that the section is given."""
+        item = section.data[0] if section.op == "address" else None
+        if item not in self.linked.configured or size.value != item.size or not self._is_heap(copy):
+            return False
+        region, offset = self.on_heap(state, copy, item.size)
+        ours, theirs = state.source.memory[item], state.target.memory[region]
+        return offset is ZERO and ours.table is theirs.table and ours.words == theirs.words
 
     def _enter(self, side: Side, function: Function, given: list[Term]) -> None:
         if len(side.frames) > _DEEPEST:

@@ -11,6 +11,7 @@ from c2pnk.prove.solver import Solver, at_a_glance, relevant
 from c2pnk.prove.state import FORGOTTEN, Block, Debt, Fork, Side, State, Undefined
 from c2pnk.prove.terms import ONE, ZERO, Term, const
 
+STARTED_UP = Object("init", "private", 8)  # in the C's memory once `init` has returned
 Place = tuple[Object, Term]  # and the offset in it
 
 
@@ -118,10 +119,16 @@ class Memory:
             return place
         return None
 
+    def configure(self, state: State) -> None:
+        for item, data in self.linked.configured.items():
+            words = {at: const(int.from_bytes(data[at : at + 8], "little")) for at in range(0, len(data), 8)}
+            state.source.memory[item] = Block(terms.ZEROS, {at: word for at, word in words.items() if word.mask})
+
     def freeze(self, state: State) -> None:
         """From here on, frozen memory holds what it holds now, which the last reads have seen part of."""
+        state.source.memory[STARTED_UP] = Block(terms.ZEROS, {})
         for item in self.linked.source_objects:
-            if item.kind == "shared" and item.frozen:
+            if item.kind == "shared" and item.frozen and item not in state.source.memory:
                 state.source.memory[item] = Block(self.frozen_table(state, item), {})
         seen = [(read, self.frozen_place(read.address, read.size)) for read in state.reads if not read.crossed]
         places = {read: place for read, place in seen if place and (place[1].value or 0) <= place[0].size - read.size}

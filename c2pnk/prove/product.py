@@ -15,8 +15,8 @@ from c2pnk.prove.code import TRAP, Event, Loop, Signature, Unknown
 from c2pnk.prove.from_stubs import STUB
 from c2pnk.prove.invariants import Guesser, Invariant, Lessons
 from c2pnk.prove.link import Entry, Linked
-from c2pnk.prove.machine import RETURN, STORE, Machine, Urge
-from c2pnk.prove.memory import objects
+from c2pnk.prove.machine import RETURN, STORE, Urge
+from c2pnk.prove.memory import STARTED_UP, objects
 from c2pnk.prove.solver import Facts, Solver, relevant
 from c2pnk.prove.state import Block, Fork, Frame, Mismatch, Side, State, Undefined, Wait, merge
 from c2pnk.prove.terms import Term, const
@@ -25,6 +25,8 @@ _FUEL = 300_000  # steps of the C, between two of the Pancake's
 _MOST_CHOICES = 30
 _MOST_FORKS = 40
 _MOST_HEADS = 24  # invariants for one loop
+_GIVES_UP = "ffiwrong_start"
+_AT_ONCE = ("set", "check", "load", "jump", "branch")
 _SHORT = 8  # turns of a loop that the translator may have unrolled
 
 Position = tuple[int, ...]
@@ -64,6 +66,7 @@ class Product(Guesser):
             {item: Block(terms.ZEROS, item.initial) for item in items if item.kind == "private"} for items in owned
         ]
         state = State(Side(True, [], memories[0]), Side(False, [], memories[1]))
+        self.configure(state)
         for constructor in linked.constructors:
             state.target.frames.append(Frame(constructor, {}))
             (state,) = self.run([state], lambda _: True)
@@ -187,20 +190,10 @@ class Product(Guesser):
                         break
                     if op == "head" and state.has_moved and not urge.event and urge.callee is None:
                         heads += 1
-                        if (
-                            heads > 2
-                            if urge.is_peek
-                            else not is_behind
-                            and not (loop and _is_passed(state, loop, self.linked.hints.is_optimised))
-                        ):
+                        is_passed = not urge.is_peek and bool(loop or is_behind) and self._is_passed(state, loop)
+                        if heads > 2 if urge.is_peek else not (is_behind or is_passed):
                             break
-                        now = (
-                            Urge()
-                            if is_behind
-                            and not _is_passed(state, loop, self.linked.hints.is_optimised)
-                            and not urge.is_peek
-                            else now
-                        )
+                        now = Urge() if is_behind and not is_passed and not urge.is_peek else now
                     if (fuel := fuel - 1) < 0 or (op == "head" and len(pending) + len(done) > _MOST_FORKS):
                         raise Unknown("a loop of the C's that no loop of the Pancake's keeps step with")
                     event = self.step(state, side, forced if is_behind else now)
@@ -235,15 +228,31 @@ class Product(Guesser):
         return merge([after for after, _ in self.follow(states, Urge())])
 
     def match(self, state: State, event: Event) -> list[State]:
+        if any(frame.function.name == _GIVES_UP for frame in state.target.frames) and self.linked.configured:
+            return self._give_up(state, event)
         choices, failures = reads.Choices(), []
         while True:
             try:
-                return self._match(state.copy() if state.reads else state, Urge(True, event, choices=choices))
+                matched = self._match(state.copy() if state.reads else state, Urge(True, event, choices=choices))
+                for after in matched:
+                    after.is_guess |= choices.matter
+                return matched
             except Failure as failure:
                 failures.append(failure)
             if not choices.advance() or len(failures) == _MOST_CHOICES:
                 failures[0].state.is_guess |= len(failures) == _MOST_CHOICES
                 raise failures[0]
+
+    def _give_up(self, state: State, event: Event) -> list[State]:
+        """Specialised code tests what `init` has left, and may only stop if that is not as expected."""
+        is_call = event.signature.what.startswith("a call") and repr(event.values[0]) == "&c2pnk_stop"
+        if STARTED_UP in state.source.memory or not (is_call or event.signature.what == TRAP):
+            return self.fail(state, Unknown("a stop for the configuration that is late, or that does more than stop"))
+        if not self.solver.impossible(state.facts):
+            self.linked.assumed.add("start-up may stop, if init leaves other values than were expected")
+        if is_call:
+            self.complete(state, state.target, event, [])
+        return [state] * is_call
 
     def _match(self, state: State, urge: Urge) -> list[State]:
         theirs, matched = urge.event, []
@@ -329,7 +338,7 @@ class Product(Guesser):
                 raise _Restart
             return back, leaving
 
-        if all(_ends_at_once(state.target.frames[-1]) for state in states) or all(map(self._reduce, states)):
+        if all(self._first_test(state, state.target)[0] for state in states) or all(map(self._reduce, states)):
             back, leaving = body(states)
             return leaving + [s for state in back for s in self.fail(state, Unknown("a remainder's loop"))]
         while "!unroll" not in frame.variables:
@@ -349,11 +358,44 @@ class Product(Guesser):
                 return leaving
         raise Failure(states[0], Unknown("a copy's loop that does not end"))
 
+    def _is_passed(self, state: State, partner: Loop | None) -> bool:
+        """Whether the C's loop has no partner: it was merged into another, or is short and unlike the Pancake's."""
+        if partner and state.source.context in partner.skips:
+            return True
+        is_over, test = self._first_test(state, state.source)
+        if is_over and not (partner and state.source.context in partner.partners):
+            return True
+        if not self.linked.hints.is_optimised or (partner and partner.is_short) or not test:
+            return False
+        held, (count, limit) = state.target.frames[-1].variables, (terms.signed(term.data, 32) for term in test)
+        is_alike = partner and const(limit) in [held.get(x) if isinstance(x, str) else x for x in partner.test]
+        return not is_alike and abs(limit - count) <= _SHORT
+
+    def _first_test(self, state: State, side: Side) -> tuple[bool, list[Term]]:
+        """Whether a loop is sure to end before it does anything, and the two constants that it first compares."""
+        trial = state.copy()
+        ahead = trial.source if side.is_source else trial.target
+        frame, start, test = ahead.frames[-1], side.frames[-1], list[Term]()
+        frame.at += 1
+        with suppress(Wait, Fork, Undefined, Unknown):
+            while start.at < frame.at < start.step.data.end and (step := frame.step).op in _AT_ONCE:
+                args = list(map(frame.value, step.args))
+                if step.op == "branch" and args[0].op != "const":
+                    break
+                if step.op == "set" and step.data[1] == 1 and len(args) == 2 and _is_tested(frame) and not test:
+                    test = args if args[0].op == args[1].op == "const" else [terms.ZERO, const(1 << 30)]
+                self.step(trial, ahead, Urge())
+        return frame.at >= start.step.data.end and len(trial.reads) == len(state.reads), test
+
     def _unify(self, state: State) -> None:
         """Gives equal variables the same term, so that a loop does not ask in each turn whether they are equal."""
         ours, theirs = ({**side.frames[-1].variables} for side in (state.source, state.target))
         for name in sorted(state.target.frames[-1].function.live[state.target.frames[-1].at] & theirs.keys()):
-            like = (x for x in ours.values() if x.symbols & theirs[name].symbols and not x.undefined | theirs[name].undefined)
+            like = (
+                x
+                for x in ours.values()
+                if x.symbols & theirs[name].symbols and not x.undefined | theirs[name].undefined
+            )
             for term in () if theirs[name] in ours.values() else like:
                 if self.solver.holds(state.facts, terms.eq(term, theirs[name])):
                     state.target.frames[-1].variables[name] = term
@@ -411,36 +453,8 @@ def _cases(state: State, fork: Fork) -> list[State]:
     return [state.given(fork.condition), state.given(terms.is_zero(fork.condition))]
 
 
-def _is_passed(state: State, partner: Loop | None, may_be_unrolled: bool) -> bool:
-    """Whether the C's loop has no partner: it was merged into another, or is short and unlike the Pancake's."""
-    frame = state.source.frames[-1]
-    if partner and state.source.context in partner.skips:
-        return True
-    if not (partner and state.source.context in partner.partners) and _ends_at_once(frame):
-        return True
-    if not may_be_unrolled or (partner and partner.is_short):
-        return False
-    test = [frame.variables.get(x) if isinstance(x, str) else x for x in frame.step.data.test]
-    ends = [terms.signed(term.data, 32) for term in test if term and term.op == "const"]
-    held = state.target.frames[-1].variables
-    if len(ends) != 2 or (
-        partner and const(ends[1]) in [held.get(x) if isinstance(x, str) else x for x in partner.test]
-    ):
-        return False
-    return abs(ends[0] - ends[1]) <= _SHORT
-
-
-def _ends_at_once(frame: Frame) -> bool:
-    """As `while (again)` does, when the Pancake has gone straight past it."""
-    known = Frame(frame.function, dict(frame.variables), frame.at + 1)
-    while frame.at < known.at < frame.step.data.end and (step := known.step).op in ("set", "check", "jump", "branch"):
-        args = list(map(known.value, step.args))
-        if step.op == "set":
-            known.variables[step.to[0]] = terms.extract(step.data[0](*args), 0, step.data[1])
-        elif step.op == "branch" and args[0].op != "const":
-            return False
-        known.at = known.at + 1 if step.op in ("set", "check") else step.data[args == [terms.ZERO]]
-    return known.at >= frame.step.data.end
+def _is_tested(frame: Frame) -> bool:
+    return frame.function.steps[frame.at + 1].op == "branch"
 
 
 def _is_nested(outer: Side, inner: Side) -> bool:

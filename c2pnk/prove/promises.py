@@ -12,7 +12,6 @@ from c2pnk.prove.llvm import NAME, Module, Symbol, Type
 from c2pnk.prove.terms import Term
 
 
-
 @dataclass
 class Promises:
     """Those of one module."""
@@ -26,7 +25,7 @@ class Promises:
     @cached_property
     def kinds(self) -> list[str]:
         """A region's has its size after it."""
-        return sorted({entry[0] for entry in (*self.symbols, *self.fields)})
+        return sorted({kind for kind, _ in self.symbols} | {kind for kind, _, _ in self.fields})
 
     def spans(self, kind: str, symbol: Symbol) -> list[tuple[int, int]]:
         """The start and end of each part of a global that the promise is made of."""
@@ -56,7 +55,11 @@ def read(module: Module, files: Sequence[Mapping[str, Any]], is_alone: bool) -> 
 
     def kind_of(note: str, arguments: str) -> str:
         kind = next((kind for kind in wanted if f'c"c2pnk {kind}\\00"' in module.symbols[note].text), "")
-        return f"{kind} {re.findall(r'i64 (-?[0-9]+)', module.symbols[arguments[1:]].text)[0]}" if kind == "region" else kind
+        return (
+            f"{kind} {re.findall(r'i64 (-?[0-9]+)', module.symbols[arguments[1:]].text)[0]}"
+            if kind == "region"
+            else kind
+        )
 
     def kinds_in(entry: Mapping[str, Any]) -> list[str]:
         return [f"{kind} {entry[kind]}".removesuffix(" True") for kind in wanted if entry.get(kind)]

@@ -180,7 +180,9 @@ class Replay(Product):
         return states if self.jumps < _MOST_JUMPS else []
 
 
-def search(linked: Linked, solver: Solver, suspects: Sequence[Entry], make: type[Search] = Search) -> Counterexample | None:
+def search(
+    linked: Linked, solver: Solver, suspects: Sequence[Entry], make: type[Search] = Search
+) -> Counterexample | None:
     """The difference is looked for in the `suspects`."""
     first, others = linked.first, [entry for entry in linked.entries if entry not in linked.first]
     for turns, events in _DEPTHS:
@@ -198,5 +200,3 @@ def search(linked: Linked, solver: Solver, suspects: Sequence[Entry], make: type
         except (OutOfTime, Failure, Unknown):
             break
     return None
-
-

@@ -94,17 +94,18 @@ def remainder_loop(function: Function, head: int, held: dict[str, Term], solver:
     return None
 
 
-def recognise(functions: Mapping[str, tree.Function]) -> dict[str, Meaning]:
+def recognise(functions: Mapping[str, tree.Function]) -> dict[str, str]:
+    """Which function of routines.pnk each is."""
     known = _known()
-    small = (node for node in functions.values() if len(node.parameters) == 2 and len(node.body) < 9)
+    small = (node for node in functions.values() if len(node.parameters) in (2, 3) and len(node.body) < 9)
     return {node.name: known[form] for node in small if (form := _form(node)) in known}
 
 
 @cache
-def _known() -> dict[object, Meaning]:
+def _known() -> dict[object, str]:
     text = Path(__file__).with_suffix(".pnk").read_text(encoding="utf-8")
     nodes = parse(preprocess(text, "routines.pnk"))
-    return {_form(node): MEANINGS[node.name] for node in nodes if isinstance(node, tree.Function)}
+    return {_form(node): node.name for node in nodes if isinstance(node, tree.Function)}
 
 
 def _form(function: tree.Function) -> object:

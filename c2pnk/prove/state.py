@@ -299,7 +299,11 @@ def _common_reads(which: Term, first: tuple[Read, ...], second: tuple[Read, ...]
             if (twin.site, twin.is_taken, len(twin.crossed)) == (read.site, read.is_taken, len(read.crossed)):
                 address, value = terms.ite(which, read.address, twin.address), terms.ite(which, read.value, twin.value)
                 crossed = tuple(terms.ite(which, x, y) for x, y in zip(read.crossed, twin.crossed, strict=True))
-                found.append(read._replace(address=address, value=value, crossed=crossed, is_spare=read.is_spare and twin.is_spare))
+                found.append(
+                    read._replace(
+                        address=address, value=value, crossed=crossed, is_spare=read.is_spare and twin.is_spare
+                    )
+                )
                 del rest[: index + 1]
                 break
             if not twin.is_taken:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from c2pnk.base import deep_stack
-from c2pnk.base.diagnostics import Diagnostic, Location
+from c2pnk.base.diagnostics import Diagnostic
 from c2pnk.base.resources import RULES
 from c2pnk.base.toml_file import TomlFile
 from c2pnk.pancake.check import load_program
@@ -23,7 +23,6 @@ from c2pnk.prove.llvm import Module
 from c2pnk.prove.product import Failure
 from c2pnk.prove.recursion import Prover
 from c2pnk.prove.solver import OutOfTime, Solver
-from c2pnk.prove.state import Mismatch, State
 from c2pnk.prove.terms import Term
 
 Verdict = Literal["proved", "refuted", "unknown"]
@@ -39,6 +38,7 @@ class Subject(NamedTuple):
     report: Mapping[str, Any]  # only for hints
     stubs: str  # of a whole domain, whose glue is most often empty
     ranks: Sequence[int]  # of the sources: 1 for a whole domain's library, and 2 for c2pnk's own
+    configuration: Mapping[str, bytes]  # what each section is given to hold
     is_alone: bool = False  # the C has its contracts as code, and is to be run by itself
 
 
@@ -80,7 +80,9 @@ class Proof:
 
     @property
     def ok(self) -> bool:
-        return not self.diagnostics and {"proved"} >= {row.verdict for row in self.rows} | {row.verdict for row in self.contracts}
+        return not self.diagnostics and {"proved"} >= {row.verdict for row in self.rows} | {
+            row.verdict for row in self.contracts
+        }
 
 
 def prove(subject: Subject, settings: Settings) -> Proof:
@@ -94,7 +96,9 @@ def prove(subject: Subject, settings: Settings) -> Proof:
         names = sorted(hints.read(subject.report).translated)
         proof.rows = [Row(name, "unknown", 0, proof.diagnostics[0].text) for name in names]
     proof.rows = [row for row in proof.rows if not settings.functions or row.function in settings.functions]
-    for name in sorted(set(settings.functions) - {row.function for row in proof.rows}) or ["any code"][len(proof.rows) :]:
+    for name in (
+        sorted(set(settings.functions) - {row.function for row in proof.rows}) or ["any code"][len(proof.rows) :]
+    ):
         proof.diagnostics.append(Diagnostic("error", "unproved", f"no entry point reaches {name}"))
     return proof
 
@@ -112,9 +116,9 @@ def run(subject: Subject, settings: Settings, proof: Proof, work: Callable[[Link
     except Unknown as cause:
         proof.diagnostics.append(Diagnostic("error", "unproved", str(cause)))
         return
+    linked.assume(subject.configuration)
     deep_stack.run(lambda: work(linked))
-    said = {said for promises in linked.promises.values() for said in promises.said} | {*proof.assumptions}
-    proof.assumptions = sorted(said | ({"floating point is as rules/float.c has it"} if linked.uses_floats else set()))
+    proof.assumptions = sorted(linked.assumed.union(proof.assumptions))
 
 
 def _link(subject: Subject, texts: list[str]) -> Linked:

@@ -1,7 +1,7 @@
 """The variables that a Microkit system description has the tool set, and the regions that it maps."""
 
-from collections.abc import Iterable, Iterator
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
@@ -24,11 +24,18 @@ def regions(paths: Iterable[Path], component: str) -> Iterator[tuple[str, int, i
     for root in (ElementTree.parse(path).getroot() for path in paths):
         sizes = {region.get("name"): region.get("size", "") for region in root.iter("memory_region")}
         for domain in root.iter("protection_domain"):
-            names = (domain.get("name"), *(Path(image.get("path", "")).stem for image in domain.findall("program_image")))
+            names = (
+                domain.get("name"),
+                *(Path(image.get("path", "")).stem for image in domain.findall("program_image")),
+            )
             for place in domain.findall("map") if component in names else ():
                 with suppress(ValueError):  # the Microkit tool says what is wrong
                     span = int(place.get("vaddr", ""), 0), int(sizes.get(place.get("mr"), ""), 0)
-                    yield re.sub(r"\W", "_", f"region_{place.get('mr')}", flags=re.ASCII), *span, "w" in place.get("perms", "rw")
+                    yield (
+                        re.sub(r"\W", "_", f"region_{place.get('mr')}", flags=re.ASCII),
+                        *span,
+                        "w" in place.get("perms", "rw"),
+                    )
 
 
 def _domains(path: Path) -> list[tuple[set[str], list[tuple[str, Location]]]]:

@@ -116,5 +116,5 @@ def test_a_routine_that_differs_is_not_recognised():
     def recognised(text):
         return set(routines.recognise({node.name: node for node in parse(preprocess(text, "x.pnk"))}))
 
-    assert recognised(TEXT.replace("bit", "place")) == {"divide", "remainder", "multiply_high"}
-    assert recognised(TEXT.replace("x >=+ y", "x >+ y")) == {"multiply_high"}
+    assert recognised(TEXT.replace("bit", "place")) == {"divide", "remainder", "multiply_high", "compare"}
+    assert recognised(TEXT.replace("x >=+ y", "x >+ y")) == {"multiply_high", "compare"}
