@@ -1,8 +1,8 @@
-"""Breaks the translation of the bundled components in seeded ways, and checks that `prove` never accepts a fault.
+"""Breaks the translation of the bundled copier and of subjects/ in seeded ways, and checks that `prove` never accepts a fault.
 
-    python -m fuzz.mutants FIRST LAST
+    python -m fuzz.mutants FIRST LAST [--no-play]
 
-A mutant of the Pancake that is proved is then played against the C by `compare`, and is printed for a reader to judge.
+One that is proved is printed for a reader to judge, and the copier's is also played against the C by `compare`.
 A mutant of the hints changes no behaviour, so it must never be refuted.
 """
 
@@ -30,8 +30,9 @@ from c2pnk.prove import clang
 from c2pnk.request import Request
 from c2pnk.toolchain.backend import choose_backend
 
-SUBJECTS = [("copy", 1), ("copy", 2)] * 3 + [("ethernet", 1), ("ethernet", 2), ("virt_tx", 1), ("virt_tx", 2)]
-SECONDS = 40
+SMALL = Path(__file__).with_name("subjects")
+# A mutant of a bundled component takes ten times as long as one of a small program.
+SUBJECTS = [(name, level) for name in ("copy", *["consumer", "device", "timers"] * 12) for level in (1, 2)]
 
 # Each is a pattern in a line of code, and what it may become.
 PANCAKE = {
@@ -51,15 +52,15 @@ PANCAKE = {
 GLUE = [
     (r"\b(c2pnk_in|in)\[(\d)\]", lambda m: f"{m[1]}[{int(m[2]) + 1}]"),
     (r"\(unsigned int\)", "(unsigned char)"),
-    (r"^( *\[\d+\] = .*),", r"\1 + 8,"),
-    (r"^( *)\[(\d+)\] = ", lambda m: f"[{int(m[2]) + 1}] = "),
-    (r"^ *cml_main\(\);", ""),
-    (r"(cml_stack(?:end)? = .*) \+ \d+", r"\1 + 64"),
-    (r"\bif \((c2pnk_\w+\(.*\))\)$", r"if (!\1)"),
-    (r"^ *(__asm__ volatile|__atomic_thread_fence|\(?microkit_\w+\)?)\(.*\);$", r"\g<0> \g<0>"),
-    (r"^ *(__asm__ volatile|__atomic_thread_fence|\(?microkit_\w+\)?)\(.*\);$", ""),
-    (r"\bmicrokit_notify\b(?=\)\()", "microkit_irq_ack"),
-    (r"^(CONFIGURATION\(\S+\) )(struct \w+ \w+);", r"\2;"),
+    (r"(\[\d+\] = [^,]*),", r"\1 + 8,"),
+    (r"\[(\d+)\] = ", lambda m: f"[{int(m[1]) + 1}] = "),
+    (r", cml_main\(\);", ";"),
+    (r"(cml_stack(?:end)? = \w+) \+ \d+", r"\1 + 64"),
+    (r"C2PNK_ENTER\(c2pnk", "C2PNK_ENTER(!c2pnk"),
+    (r"(?<=\{ )(__asm__ volatile|microkit_\w+|cache_\w+) ?\(.*\);", r"\g<0> \g<0>"),
+    (r"(?<=\{ )(__asm__ volatile|microkit_\w+|cache_\w+) ?\(.*\);", ""),
+    (r"(?<=\{ )microkit_notify\b", "microkit_irq_ack"),
+    (r"__attribute__\(\(section\(\S+\)\)\)", ""),
 ]
 
 
@@ -74,9 +75,11 @@ def _clang_once(path: Path, flags: list[str], *mode: str) -> str:
 
 @functools.cache
 def _original(name: str, level: int):
-    request = replace(next(c for c in bundled_components() if c.name == name).request, level=level)
+    request = replace(next(c for c in bundled_components() if c.name == "copy").request, name=name, level=level)
+    if name != "copy":
+        request = replace(request, sources=(replace(request.sources[0], path=SMALL / f"{name}.c"),))
     subject = proving.subject(request, translate(request))
-    assert proving.attempt(subject, seconds=SECONDS).ok
+    assert proving.attempt(subject).ok
     return request, subject
 
 
@@ -153,11 +156,13 @@ def _differs(request: Request, pancake: str) -> bool:
 def judge(seed: int) -> tuple[str, str, str]:
     kind, what, request, subject = mutant(seed)
     try:
-        proof = proving.attempt(subject, seconds=SECONDS)
+        proof = proving.attempt(subject, seconds=20 if request.name == "copy" else 4)
         verdict = "proved" if proof.ok else "refuted" if "refuted" in [d.code for d in proof.diagnostics] else "unknown"
     except InputError:
         verdict = "not compiled"
-    is_played = verdict == "proved" and kind not in ("hints", "glue")
+    is_played = (
+        "--no-play" not in sys.argv and request.name == "copy" and verdict == "proved" and kind not in ("hints", "glue")
+    )
     if (is_played and _differs(request, subject.pancake)) or (kind, verdict) == ("hints", "refuted"):
         verdict = "WRONG"
     return kind, verdict, f"{request.name} -O{request.level}, {what}"
@@ -166,10 +171,10 @@ def judge(seed: int) -> tuple[str, str, str]:
 def main(first: int, last: int) -> int:
     counts: Counter[tuple[bool, str]] = Counter()
     clang._run = _clang_once
-    for subject in set(SUBJECTS):
+    for subject in {random.Random(seed).choice(SUBJECTS) for seed in range(first, last + 1)}:
         _original(*subject)
     # Terms are never freed, so each process serves only a few mutants.
-    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=20) as pool:
+    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=50) as pool:
         for seed, (kind, verdict, what) in enumerate(pool.imap(judge, range(first, last + 1)), first):
             counts[kind == "hints", verdict] += 1
             print(f"{seed} {verdict}: {kind}, {what}", flush=True)
@@ -179,4 +184,4 @@ def main(first: int, last: int) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main(*map(int, sys.argv[1:3])))

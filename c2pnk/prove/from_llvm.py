@@ -348,7 +348,9 @@ class _Lowering:
                 self.emit("set", (str(value),), (value,), (partial(sext, bits=64), part.bits, True))
         self._fences(after)
         for kind in (
-            self.promises.of(pointer, self.members.get(pointer), type_.size) if op == "load" and type_.bits else ()
+            self.promises.of(self.symbol.name, pointer, self.members.get(pointer), type_.size)
+            if op == "load" and type_.bits
+            else ()
         ):
             if kind == "pow2":
                 self.emit("check", (), (self.compute(_is_power_of_two, to, bits=1),), "a broken promise")

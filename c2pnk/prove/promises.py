@@ -18,6 +18,7 @@ class Promises:
 
     symbols: set[tuple[str, str]] = field(default_factory=set)  # a kind, and a global's name
     fields: set[tuple[str, str, int]] = field(default_factory=set)  # a kind, a struct and an offset
+    marked: dict[tuple[str, Operand], list[str]] = field(default_factory=dict)  # by function and register
     said: set[str] = field(default_factory=set)  # the same in words
     parts: dict[Object, dict[str, list[tuple[int, int]]]] = field(default_factory=dict)  # set with globals' objects
     is_alone: bool = False  # the C is to be run by itself, so regions and the bounds of arrays count
@@ -41,10 +42,11 @@ class Promises:
             return [(0, symbol.type.size)]
         return list(inside(symbol.type, 0)) if self.fields and symbol.type.size <= 1 << 20 else []
 
-    def of(self, pointer: Operand, member: tuple[str, int] | None, size: int) -> list[str]:
+    def of(self, function: str, pointer: Operand, member: tuple[str, int] | None, size: int) -> list[str]:
         """The kinds that are promised of what is loaded from there."""
         if not isinstance(pointer, Term):
-            return [kind for kind in self.kinds if member and (kind, *member) in self.fields]
+            kinds = [kind for kind in self.kinds if member and (kind, *member) in self.fields]
+            return kinds + self.marked.get((function, pointer), [])
         offset, parts = terms.linear(pointer)
         known = (self.parts.get(part.data[0], {}) for part in parts if not part.args)
         return [kind for spans in known for kind in spans if (offset, offset + size) in spans[kind]]
@@ -77,13 +79,16 @@ def read(module: Module, files: Sequence[Mapping[str, Any]], is_alone: bool) -> 
                 members[made[1]] = member = members.get(made[2])
                 if member and (kind := kind_of(made[3], made[4])):
                     found.fields.add((kind, *member))
+                elif (kind := kind_of(made[3], made[4])) and (owner := re.search(rf"@({NAME})", made[2])):
+                    found.marked.setdefault((symbol.name, made[1]), []).append(kind)
+                    found.said.add(f"a field of {owner[1]} ({kind})")
     named = _members(module)
     for file in files:
         found.symbols |= {(kind, name) for name, entry in file.get("globals", {}).items() for kind in kinds_in(entry)}
         for name, entry in _flat(file.get("fields", {})):
             found.fields |= {(kind, *member) for member in named.get(name, ()) for kind in kinds_in(entry)}
     names = {member: name for name, members in reversed(named.items()) for member in members}
-    found.said = {f"{name} ({kind})" for kind, name in found.symbols if name in module.symbols}
+    found.said |= {f"{name} ({kind})" for kind, name in found.symbols if name in module.symbols}
     found.said |= {f"{names.get((tag, offset), tag)} ({kind})" for kind, tag, offset in found.fields}
     return found
 

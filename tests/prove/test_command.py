@@ -81,7 +81,9 @@ def test_wrong_usage_and_no_time(tmp_path):
 
 
 def test_a_sample_of_mutants():
-    result = subprocess.run([sys.executable, "-m", "fuzz.mutants", "1", "6"], cwd=ROOT, capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-m", "fuzz.mutants", "1", "20", "--no-play"], cwd=ROOT, capture_output=True, text=True
+    )
     assert result.returncode == 0 and " refuted" in result.stdout, result.stdout + result.stderr
 
 

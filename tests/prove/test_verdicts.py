@@ -188,6 +188,7 @@ void notified(microkit_channel ch) {
     unsigned low;
     __asm__ volatile("add %0, %1, %2" : "=r"(low) : "r"(count += setting), "i"(7));
     microkit_notify(low);
+    setting = low;
 }
 """
 # A pattern in the stubs or the Pancake, and what it becomes.
