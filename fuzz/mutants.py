@@ -1,4 +1,4 @@
-"""Breaks the translation of the bundled copier and of subjects/ in seeded ways, and checks that `prove` never accepts a fault.
+"""Breaks translations of the bundled copier and of subjects/ in seeded ways. `prove` must never accept a fault.
 
     python -m fuzz.mutants FIRST LAST [--no-play]
 

@@ -185,7 +185,8 @@ SEEDED = [
 def test_a_bug_in_the_bundled_c_is_refuted(tmp_path, name, file, old, new, contract):
     (wanted,) = (component.request for component in bundled_components() if component.name == name)
     shutil.copytree(wanted.sources[0].path.parent, tmp_path, dirs_exist_ok=True)
-    assert (text := (tmp_path / file).read_text()).count(old) == 1
+    text = (tmp_path / file).read_text()
+    assert text.count(old) == 1
     (tmp_path / file).write_text(text.replace(old, new))
     wanted = replace(wanted, sources=(Source(tmp_path / f"{name}.c", wanted.sources[0].flags),))
     proof = proving.with_contracts(wanted, translate(wanted), seconds=60)
