@@ -24,6 +24,7 @@ from c2pnk.passes.cake import (
     constants,
     dead_variables,
     entry_parameters,
+    long_blocks,
     loop_scopes,
     merge_loops,
     multiplication,
@@ -120,6 +121,7 @@ _MEMORY = (
 )
 _EXITS = each("exits", lambda d, w: exits.lower(d.body))
 _LAYOUT = (
+    whole("long-blocks", lambda w: long_blocks.split(w.program)),
     whole("layout", lambda w: w.place(heap.lay_out(w.program, w.homes))),
     whole("layout-lint", lambda w: w.report([*layout_lint.check(w.component), *layout_lint.check_size(w.heap)])),
 )

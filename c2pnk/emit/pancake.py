@@ -38,7 +38,7 @@ def lines(work: Work, heading: str) -> list[str]:
         printer.lines([tree.Comment(heading)]),
         printer.lines(_defines(scope)),
         support and ["// What Pancake lacks.", *support],
-        printer.lines([_main(work)]),  # each declaration before it would double the time that cake takes to find it
+        printer.lines([_main(work)]),  # as cake is defined, each declaration before it doubles the time to find it
         printer.lines(_globals(work.program, scope)),
         printer.lines(annotations.declarations(work)),
     ]

@@ -1,7 +1,10 @@
 """Output follows the size of the input, and so do reports. benchmarks/scaling.py has the times."""
 
+import subprocess
+
 import pytest
-from translating import LEVELS, faults, translated
+from support import needs_program
+from translating import LEVELS, faults, request, run, translated
 
 SHAPES = {
     "cases": ("switch (x) {{ {} }}", "case {n}: use({n});"),
@@ -47,6 +50,23 @@ def test_address_tests_are_grouped_by_the_objects_that_cause_them(tmp_path):
 
 
 def test_main_is_the_first_declaration(tmp_path):
-    """cake's search for it takes time that is exponential in the number before it."""
+    """As it is defined, cake's search for it takes time that is exponential in the number before it."""
     pancake = translated(tmp_path, "static long total; long f(long x) { return total += x; }").pancake
     assert pancake.index("fun main(") < pancake.index("var 1 total")
+
+
+@needs_program("cc")
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_very_long_block_is_split_and_does_the_same(tmp_path, level):
+    steps = "".join(
+        f"x = x * y + {n}; if (x & 4) z ^= x >> 7; y += late;" + "late = z;" * (n == 70) for n in range(100)
+    )
+    text = f"""static unsigned long f(unsigned long x, unsigned long y, int depth) {{
+            unsigned long z = 1, late = 2, kept = x + 5;
+            for (int turn = 0; turn < 2; turn++) {{ if (depth) y += f(x, y, 0); {steps} }}
+            return x ^ z ^ kept;
+        }}
+        int main(int count, char **words) {{ return f(count, 3, 1) % 101; }}"""
+    assert "fun f_from_line_3" in translated(tmp_path, text, level=level).pancake
+    subprocess.run(["cc", "unit.c"], cwd=tmp_path, check=True)
+    assert run(request(tmp_path, text, level=level))[1] == subprocess.run([tmp_path / "a.out"], check=False).returncode
