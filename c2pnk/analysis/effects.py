@@ -46,7 +46,7 @@ class Effects:
             case Store():
                 written = self.footprint(stmt.access.targets) | (_OUTSIDE if stmt.access.volatile else frozenset())
             case Foreign():  # C reaches pinned objects through the layout header
-                written = _OUTSIDE.union(self.homes.pinned)
+                written = _OUTSIDE.union(item for item in self.homes.pinned if not self.homes.is_private(item))
             case Read() | Barrier():
                 written = _OUTSIDE
             case Bulk():

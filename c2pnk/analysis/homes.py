@@ -20,6 +20,12 @@ class Homes:
     exposed: frozenset[Object]  # those on the heap at which a pointer from C may point
     entered: tuple[Function, ...]  # C can take their addresses for itself
     is_whole: bool = False  # so no function has an address, and the stubs define all that is in C memory
+    is_closed: bool = False  # it is whole, and nothing is marked PNK_FFI
+
+    def is_private(self, item: Object) -> bool:
+        """Whether only the Pancake touches it. C may touch a pinned object between calls, if there is any C."""
+        is_open = item.open_to_c and (item.patchable or not self.is_closed)
+        return not (is_open or self.visible_to_c(item))
 
     def in_c(self, item: Object) -> bool:
         return (item in self.escaped and not item.pins) or item is OUTSIDE
@@ -48,4 +54,4 @@ def decide(component: Component, escaped: Mapping[Symbol, str], entered: tuple[F
     passed = any(isinstance(type_, Pointer) for function in marked for type_ in function.type.parameters)
     pinned = tuple(item for item in component.objects if item.pins)
     exposed = frozenset(item for item in pinned if passed or item in escaped)
-    return Homes(escaped, pinned, exposed, entered, bool(component.domain))
+    return Homes(escaped, pinned, exposed, entered, bool(component.domain), component.is_closed)

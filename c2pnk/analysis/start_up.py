@@ -86,9 +86,6 @@ class StartUp:
         value = self._end and self._load(self._end, (item, offset), size)
         return value if isinstance(value, int) else None
 
-    def _is_private(self, item: Object) -> bool:
-        return not (item.open_to_c or self._homes.visible_to_c(item))
-
     def _byte(self, state: _State, item: Object, offset: int) -> tuple[Value, int]:
         if not 0 <= offset < item.size:
             return None, 0
@@ -97,7 +94,7 @@ class StartUp:
         if (item, offset) in state.memory:
             return state.memory[item, offset]
         is_gone = any(t.object is item and overlap(t[1:], size, (offset, 0), 1) for t, size in state.blurred)
-        if is_gone or item.kind == "local" or not self._is_private(item):
+        if is_gone or item.kind == "local" or not self._homes.is_private(item):
             return None, 0
         if item not in self._first:
             numbers = ((at, size, build.value_of(value)) for at, size, value in item.initial)
@@ -119,7 +116,7 @@ class StartUp:
         return pointer if isinstance(pointer, tuple) and parts == [(pointer, n) for n in range(8)] else None
 
     def _put(self, state: _State, address: tuple[Object, int], parts: Iterable[tuple[Value, int]]) -> None:
-        if self._is_private(address[0]):
+        if self._homes.is_private(address[0]):
             state.memory.update(((address[0], at), part) for at, part in enumerate(parts, address[1]))
 
     def _value(self, expr: Expr, state: _State) -> Value:
@@ -158,7 +155,9 @@ class StartUp:
                 written.update((target, stmt.access.size) for target in stmt.access.targets)
             elif isinstance(stmt, Bulk) and rules.writes(stmt.name):
                 written.update((Target(target.object, 0, 1), 1) for target in stmt.targets[0])
-        written = {(target, size) for target, size in written if target.object and self._is_private(target.object)}
+        written = {
+            (target, size) for target, size in written if target.object and self._homes.is_private(target.object)
+        }
         state.blurred |= written
         for target, size in written:
             for place in [

@@ -25,8 +25,7 @@ def find(
 ) -> tuple[Configured, list[Diagnostic]]:
     """Adds the promises to the objects. Gives those that hold the given bytes for the whole run."""
     configured, faults = _configured(component, given)
-    has_events = component.domain and program.phases.events
-    is_closed = has_events and not any(function.marked_ffi for function in component.functions)
+    is_closed = component.is_closed and bool(program.phases.events)
     named = {item for item in component.objects if is_closed and _is_only_named(item)} | configured.keys()
     if not named:
         return {}, faults

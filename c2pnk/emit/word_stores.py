@@ -6,6 +6,7 @@ from c2pnk.emit.work import Work
 from c2pnk.pancake import tree
 
 _MOST = 16
+_ZERO = "c2pnk_zero"
 
 
 def run(work: Work) -> None:
@@ -25,7 +26,17 @@ def merge(body: tuple[tree.Stmt, ...]) -> tuple[tree.Stmt, ...]:
             done[-1] = joined
         else:
             done.append(stmt)
-    return tuple(done)
+    return tuple(map(_with_one_zero, done))
+
+
+def _with_one_zero(stmt: tree.Stmt) -> tree.Stmt:
+    """cake loads a constant again for each word that it stores, but keeps one that it does not see through."""
+    words = stmt.value.members if isinstance(stmt, tree.Store) and isinstance(stmt.value, tree.Tuple) else ()
+    if not isinstance(stmt, tree.Store) or words.count(tree.Number(0)) < 4:
+        return stmt
+    value = tree.Tuple(tuple(tree.Name(_ZERO) if word == tree.Number(0) else word for word in words))
+    zero = tree.Declare(_ZERO, 1, tree.Binary("^", tree.Base(), tree.Base()), location=stmt.location)
+    return tree.Block((zero, replace(stmt, value=value)))
 
 
 def _joined(first: tree.Stmt, second: tree.Stmt) -> tree.Store | None:

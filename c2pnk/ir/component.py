@@ -65,3 +65,8 @@ class Component:
     diagnostics: tuple[Diagnostic, ...]
     domain: Domain | None = None
     contracts: dict[Function, Definition] = field(default_factory=dict)  # the function that checks each one's
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether the translation is all the code that there is."""
+        return bool(self.domain) and not any(function.marked_ffi for function in self.functions)

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from c2pnk.analysis.call_graph import reach
 from c2pnk.analysis.homes import Homes
 from c2pnk.base.diagnostics import Diagnostic, Location
 from c2pnk.base.frozen import frozen
+from c2pnk.base.resources import RULES
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Bulk, Target
 from c2pnk.ir.symbols import Object, Program
@@ -42,6 +44,8 @@ def _title(item: Object) -> str:
 def address_tests(program: Program, homes: Homes) -> list[Cause]:
     sites: dict[Location | None, dict[Object, None]] = {}
     for site, targets in _tested(program, homes):
+        if homes.is_whole and site and Path(site.file).resolve().is_relative_to(RULES):
+            continue  # c2pnk's own printing, which no user can change
         items = (item for target in targets for item in ((target.object,) if target.object else homes.exposed))
         on_heap = sorted(
             (item for item in items if not homes.in_c(item)), key=lambda item: (item.name, str(item.location))

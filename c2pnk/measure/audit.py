@@ -95,7 +95,7 @@ class _Section:
         for start, end in pairwise((*starts, self.start + len(self.code))):
             symbol, origin = self.symbols[start], self._origin(self.symbols[start])
             for address, code in self._split(start + symbol.size * symbol.is_data, end):
-                is_sure = origin == "verified" or address < start + symbol.size
+                is_sure = origin in ("verified", "stub") or address < start + symbol.size
                 if is_sure or not (code in _FILLERS[self.machine] or self._is_data(address)):
                     yield symbol.name, origin
 

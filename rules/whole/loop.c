@@ -6,12 +6,6 @@ enum { FAULT_BIT = 62, CALL_BIT = 63, CHILD_MASK = 0xff, CHANNEL_MASK = 0x3f };
 
 extern _Bool microkit_passive;
 
-/* Sends what is pending, and gives the badge of the next event. */
-static inline seL4_Word receive(seL4_Word call, seL4_CPtr to, microkit_msginfo *message)
-{
-    return exchange(call, INPUT_CAP, to, message);
-}
-
 void microkit_start(void)
 {
     init();
@@ -48,29 +42,46 @@ static seL4_Word answer(seL4_Word badge, microkit_msginfo message)
             microkit_have_signal = seL4_False;
         }
         message = reply;
-        badge = receive(seL4_SysReplyRecv, 0, &message);
+        badge = exchange(seL4_SysReplyRecv, INPUT_CAP, 0, &message);
     }
+    return badge;
+}
+
+/* Gives the channels that are next notified, a bit for each. */
+static seL4_Word await_notification(void)
+{
+    seL4_Word badge;
+
+    do {
+        microkit_msginfo message;
+
+        if (microkit_have_signal) {
+            microkit_have_signal = seL4_False;
+            message = microkit_signal_msg;
+            badge = exchange(seL4_SysNBSendRecv, INPUT_CAP, microkit_signal_cap, &message);
+        } else {
+            badge = wait_on(INPUT_CAP, &message);
+        }
+        if (badge >> FAULT_BIT)
+            badge = answer(badge, message);
+    } while (!badge);
     return badge;
 }
 
 void microkit_serve(void)
 {
-    for (;;) {
-        microkit_msginfo message = { { 0 } };
-        seL4_Word badge;
+    /* The channels from `next` up that wait their turn. Nothing else outlives a handler, which keeps its calls cheap. */
+    seL4_Word pending = 0;
+    microkit_channel next = 0;
 
-        if (microkit_have_signal) {
-            microkit_have_signal = seL4_False;
-            message = microkit_signal_msg;
-            badge = receive(seL4_SysNBSendRecv, microkit_signal_cap, &message);
-        } else {
-            badge = receive(seL4_SysRecv, 0, &message);
-        }
-        if (badge >> FAULT_BIT)
-            badge = answer(badge, message);
-        for (microkit_channel channel = 0; badge; badge >>= 1, channel++) {
-            if (badge & 1)
-                notified(channel);
-        }
+    for (;;) {
+        seL4_Word badge = pending, channel = next;
+
+        if (!badge)
+            badge = await_notification(), channel = 0;
+        for (; !(badge & 1); badge >>= 1)
+            channel++;
+        pending = badge >> 1, next = channel + 1;
+        notified(channel);
     }
 }

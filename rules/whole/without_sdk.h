@@ -11,11 +11,7 @@ static void system_call(seL4_Word call, seL4_CPtr to, seL4_Word message)
 {
     register seL4_Word first __asm__(FIRST) = to, tag __asm__(TAG) = message, number __asm__(NUMBER) = call;
 
-#ifdef __aarch64__
-    __asm__ volatile("svc 0" : "+r"(first), "+r"(tag) : "r"(number) : SCRATCH, "memory");
-#else
-    __asm__ volatile("ecall" : "+r"(first), "+r"(tag) : "r"(number) : SCRATCH, "memory");
-#endif
+    __asm__ volatile(CALL : "+r"(first), "+r"(tag) : "r"(number) : SCRATCH);
 }
 
 seL4_MessageInfo_t seL4_MessageInfo_new(seL4_Word label, seL4_Word unwrapped, seL4_Word caps, seL4_Word length)

@@ -227,7 +227,7 @@ def test_audit(backend, tmp_path):
     assert linked(tmp_path, backend, "extra.o").returncode == 0
     found = json.loads(c2pnk("audit", "copy.elf", "--format", "json", cwd=tmp_path).stdout)
     rows = {row["symbol"]: (row["origin"], row["instructions"]) for row in found["rows"]}
-    assert rows["extra"] == ("other", 2) and rows["_start"] == ("stub", 12)
+    assert rows["extra"] == ("other", 2) and rows["_start"] == ("stub", 13)
     assert found["verified"] + found["other"] == sum(row["instructions"] for row in found["rows"])
     if backend == "cake":
         assert found["origins"]["other"] == 2 and found["other"] < 200 < found["verified"]

@@ -63,7 +63,7 @@ def _stretches(body: Body, layout: HeapMap, heap: Var | None) -> Body:
         no_locals = isinstance(stmt, Store) and layout.homes.space(stmt.access.targets) == "heap" and is_plain_32(stmt)
         loops = walk.has_loop((stmt,))
         stmt = stmt if no_locals or loops else walk.map_operands(stmt, change)
-        if isinstance(stmt, Foreign) and stmt.arguments:
+        if isinstance(stmt, Foreign) and (stmt.arguments or stmt.wrapper.results):
             stmt = replace(stmt, buffer=change(Address(layout.buffer)))
         done.append(walk.map_bodies(stmt, partial(_stretches, layout=layout, heap=None if loops else heap)))
         heap = None if loops or _may_call(stmt) else heap

@@ -104,6 +104,11 @@ def fast(expr: Expr, known: Known) -> Expr:
             left, right = right, left
         elif operator in build.COMPARISONS:
             operator, left, right = build.MIRRORED[operator], right, left
+    if operator in ("==", "!=") and isinstance(left, Wrap) and not left.type.signed:
+        # A negative operand would wrap to more than the other side can be.
+        (low, high), (least, most) = ranges.of(left.operand, known), ranges.of(right, known)
+        if high <= left.type.highest and least >= 0 and most < low + (1 << left.type.bits):
+            return fast(Binary(operator, left.operand, right), known)
     if isinstance(right, Const):
         return _with_constant(operator, left, right, known)
     if operator in ("+", "-"):
@@ -111,11 +116,6 @@ def fast(expr: Expr, known: Known) -> Expr:
         (left, a), (right, b) = build.split_offset(left), build.split_offset(right)
         base = build.ZERO if operator == "-" and left == right else Binary(operator, left, right)
         return build.add(base, a + b if operator == "+" else a - b)
-    if operator in ("==", "!=") and isinstance(left, Wrap) and not left.type.signed:
-        # A negative operand would wrap to more than the other side can be.
-        (low, high), (least, most) = ranges.of(left.operand, known), ranges.of(right, known)
-        if high <= left.type.highest and least >= 0 and most < low + (1 << left.type.bits):
-            return Binary(operator, left.operand, right)
     if operator == "|" and (merged := _merge_masks(left, right)):
         return merged
     if operator in build.COMPARISONS and left == right:

@@ -31,7 +31,7 @@ def mark(program: Program, homes: Homes) -> Program:
 
     def is_settled(target: Target, size: int) -> bool:
         item = target.object
-        if item is None or item.kind == "local" or item.open_to_c or homes.visible_to_c(item):
+        if item is None or item.kind == "local" or not homes.is_private(item):
             return False
         return not any(
             overlap((target.offset, target.stride), size, (at, step), width) for at, step, width in written[item]
