@@ -65,9 +65,9 @@ def is_assembly(node: Node) -> bool:
 
 
 def is_alias(node: Node) -> bool:
-    return (
-        not node.in_system_header and bool(node.attributes) and not {"alias", "ifunc"}.isdisjoint(attribute_names(node))
-    )
+    if node.in_system_header or not node.attributes or node.body:
+        return False
+    return not {"alias", "ifunc"}.isdisjoint(attribute_names(node))
 
 
 def words_in_assembly(template: str) -> set[str]:

@@ -123,7 +123,7 @@ class _Joined:
             self.remains.texts.setdefault(title, []).append(text)
 
     def _name_symbols(self, unit: Declarations, renames: Renames) -> None:
-        for name in unit.pieces.keys() & unit.symbols.keys():
+        for name in (name for name in unit.pieces if name in unit.symbols):
             symbol = unit.symbols[name]
             self.remains.names[symbol] = renames.get(name, symbol.name)
             if symbol.keeps_name and name in renames:
