@@ -35,7 +35,7 @@ class Work:
     homes: Homes = field(init=False)  # homes, with the next two
     effects: Effects = field(init=False)
     clean_up: CleanUp = field(init=False)
-    address_tests: list[Cause] = field(init=False)  # address-tests
+    address_tests: list[Cause] = field(default_factory=list)  # address-tests
     heap: HeapMap = field(init=False)  # layout
     scope: FileScope = field(init=False)  # pancake, with the next two
     functions: dict[Function, tree.Function] = field(init=False)
