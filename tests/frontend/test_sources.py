@@ -7,7 +7,6 @@ from support import c2pnk, needs_program
 from translating import faults, function, request, run, translated
 
 from c2pnk.base import limits
-from c2pnk.base.resources import CORPUS
 
 CLEAN = """#include <stdio.h>
 /* Counts. */
@@ -61,9 +60,10 @@ def test_comments_and_strings_stay_text(tmp_path):
 
 
 def test_output_is_the_same_on_every_run(tmp_path):
-    options = ("-O2", "--target=aarch64", "-I", CORPUS / "microkit", CORPUS / "ethernet.c", "--name", "unit")
+    source = tmp_path / "unit.c"
+    source.write_text("volatile int a, b, c, d, e;\n" + CLEAN.replace("half(4)", "half(a + b + c + d + e)"))
     for seed in "12":
-        c2pnk("translate", *options, "-o", tmp_path / seed, env={"PYTHONHASHSEED": seed})
+        c2pnk("translate", "-O2", source, "-o", tmp_path / seed, env={"PYTHONHASHSEED": seed})
     first, second = ({path.name: path.read_bytes() for path in (tmp_path / seed).glob("unit*")} for seed in "12")
     assert (len(first), first) == (4, second)
 
