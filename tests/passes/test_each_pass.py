@@ -46,13 +46,14 @@ def code(work):
         yield from pancake.printer.lines([function])
 
 
-# What a pass that leaves the IR's text alone finds out.
+# For a pass that leaves the IR's text alone, or whose text is too long to read.
 FACTS = {
     "boundary": lambda w: (f"{part}: {[f.name for f in getattr(w.boundary, part)]}" for part in ("entered", "kept")),
     "points-to": lambda w: (f"{symbol.name}: {why}" for symbol, why in w.facts.escaped.items()),
     "homes": lambda w: (f"{item.name}: {'C' if w.homes.in_c(item) else 'heap'}" for item in w.component.objects),
     "layout": lambda w: (f"{at.offset}: {at.kind} {symbol.name}" for symbol, at in w.heap.placed.items()),
     "found-promises": lambda w: (f"{item.name}: {[p.kind for p in item.promises]}" for item in w.component.objects[:2]),
+    "long-blocks": lambda w: (f"{f.name}: {len(d.body)} statements" for f, d in w.program.functions.items()),
     "outputs": lambda w: iter(w.translation.files()),
     "targets": targets,
     "origins": origins,
