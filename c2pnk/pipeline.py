@@ -33,7 +33,6 @@ from c2pnk.passes.cake import (
     operators,
     parking,
     saves,
-    size_masks,
     stub_calls,
 )  # fmt: skip
 from c2pnk.passes.lower import (
@@ -187,7 +186,6 @@ FAST = (  # -O2
     _CONDITIONS, _TIDY, *_MEMORY, _EXITS,
     whole("stub-operands", lambda w: stub_calls.trim(w.program) if w.request.whole else None),
     each("join-stubs", lambda d, w: stub_calls.join(d.body, w.effects) if w.request.whole else d.body),
-    each("size-masks", lambda d, w: size_masks.keep(d)),
     each("narrow-fields", lambda d, w: narrow_fields.by_words(d.body, w.homes)),
     each("intervals", lambda d, w: conditions.Intervals().run(d.body)),
     each("operators", lambda d, w: operators.choose(d.body)),

@@ -24,11 +24,7 @@ def _with_failure_inside(block: Block) -> Stmt:
     if at is None or not isinstance(loop := block.body[at], Loop) or not walk.count_exits(loop.body, block.label):
         return block
     rest, leave = block.body[at + 1 :], Exit(loop.label)
-    if (
-        walk.calls_out(rest)
-        or walk.has_loop(rest)
-        or walk.size(rest) * walk.count_exits(loop.body, loop.label) > _COPIED
-    ):
+    if walk.has_loop(rest) or walk.size(rest) * walk.count_exits(loop.body, loop.label) > _COPIED:
         return block
     inside = walk.replace_jumps(loop.body, {leave: (*rest, leave)})
     return Block(
@@ -38,7 +34,7 @@ def _with_failure_inside(block: Block) -> Stmt:
 
 def _merged(outer: Loop) -> Stmt:
     at = next((index for index, stmt in enumerate(outer.body) if isinstance(stmt, Loop)), None)
-    if at is None or not isinstance(inner := outer.body[at], Loop) or walk.calls_out(outer.body):
+    if at is None or not isinstance(inner := outer.body[at], Loop):
         return outer
     head, tail = outer.body[:at], outer.body[at + 1 :]
     again = (*tail, *head, Continue(inner.label))
