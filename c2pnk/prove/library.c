@@ -16,7 +16,7 @@ void reference_memset(byte *to, byte value, word bytes, word wide)
 }
 
 #define AT(type, index) (((type *)to)[index] = ((const type *)from)[index])
-#define FOUR(first) AT(word, first), AT(word, first + 1), AT(word, first + 2), AT(word, first + 3)
+#define FOUR(type, first) AT(type, first), AT(type, first + 1), AT(type, first + 2), AT(type, first + 3)
 #define PART(size, copy) if (bytes & size) copy, to += size, from += size;
 
 void reference_memcpy(byte *to, const byte *from, word bytes, word wide)
@@ -24,12 +24,15 @@ void reference_memcpy(byte *to, const byte *from, word bytes, word wide)
     byte *end = (byte *)((word)to + bytes);
     if (wide == 2 && (((word)to | (word)from) & 7) == 0) {
         for (end = (byte *)((word)to + (bytes & -64ul)); to != end; to += 64, from += 64)
-            FOUR(0), FOUR(4);
-        PART(32, FOUR(0)) PART(16, (AT(word, 0), AT(word, 1))) PART(8, AT(word, 0))
+            FOUR(word, 0), FOUR(word, 4);
+        PART(32, FOUR(word, 0)) PART(16, (AT(word, 0), AT(word, 1))) PART(8, AT(word, 0))
         PART(4, AT(unsigned, 0)) PART(2, AT(unsigned short, 0)) PART(1, AT(byte, 0))
         return;
     }
-    if (wide && (((word)to | (word)from) & 7) == 0)
+    if (wide == 2)
+        for (; (word)end - (word)to >= 8; to += 8, from += 8)
+            FOUR(byte, 0), FOUR(byte, 4);
+    else if (wide && (((word)to | (word)from) & 7) == 0)
         for (; (word)end - (word)to >= 8; to += 8, from += 8)
             *(word *)to = *(const word *)from;
     for (; to != end; to++, from++)
