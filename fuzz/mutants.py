@@ -156,7 +156,7 @@ def _differs(request: Request, pancake: str) -> bool:
 def judge(seed: int) -> tuple[str, str, str]:
     kind, what, request, subject = mutant(seed)
     try:
-        proof = proving.attempt(subject, seconds=20 if request.name == "copy" else 4)
+        proof = proving.attempt(subject, seconds=20 if request.name == "copy" else 8)
         verdict = "proved" if proof.ok else "refuted" if "refuted" in [d.code for d in proof.diagnostics] else "unknown"
     except InputError:
         verdict = "not compiled"

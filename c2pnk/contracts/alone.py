@@ -177,10 +177,16 @@ class Alone(Product):
         def turn(state: State) -> tuple[list[State], list[State]]:
             state.source.frames[-1].at += 1
             after = self.run([state], is_inside)
-            back = merge([one for one in after if one.source.position == head])
+            back = merge([self._forgetting(one) for one in after if one.source.position == head])
             return back, [one for one in after if one.source.position != head]
 
-        return self.fixpoint(states, turn)
+        return self.fixpoint(list(map(self._forgetting, states)), turn)
+
+    def _forgetting(self, state: State) -> State:
+        """What shared memory held is worth carrying round a loop only for a postcondition."""
+        if not any(frame.function.name.startswith(CHECKING) for frame in state.source.frames):
+            state.reads = ()
+        return state
 
     def _outside(self, state: State, event: Event) -> bool:
         """Takes the step. False if the run ends there."""
@@ -190,7 +196,9 @@ class Alone(Product):
             self._remember(
                 state, event.values[0], signature.widths[1] // 8, terms.defined(event.values[1], state.fresh())
             )
-        elif signature.what != RETURN and not signature.what.startswith("the fence"):
+        elif signature.what == RETURN:
+            state.reads = ()
+        elif not signature.what.startswith("the fence"):
             state.reads = ()
             for item in {item for value in event.values for item in value.origins if item in state.source.memory}:
                 raise Unknown(f"the address of {item.name}, which may reach the outside")
@@ -271,7 +279,7 @@ class Alone(Product):
         value = self.draw(state, state.source.context, 8 * (size := min(size, 8)))
         if self.ledger.is_still and mode != "volatile":
             for cell in state.reads:
-                if cell.size == size:
+                if cell.size == size and (_is_near(cell.address, address) or not address.symbols):
                     value = terms.ite(terms.eq(address, cell.address), cell.value, value)
                 state.is_guess |= _overlap(cell, address, size) is ONE and (cell.address, cell.size) != (address, size)
             state.reads = (*state.reads, Read(state.source.position, None, address, size, value, True))
@@ -283,7 +291,9 @@ class Alone(Product):
         for cell in state.reads:
             if (cell.address, cell.size) == (address, size):
                 kept.append(cell._replace(value=value))
-            elif self.solver.holds(state.facts, terms.is_zero(_overlap(cell, address, size))):
+            elif _is_near(cell.address, address) and self.solver.holds(
+                state.facts, terms.is_zero(_overlap(cell, address, size))
+            ):
                 kept.append(cell)
             else:
                 state.is_guess = True
@@ -353,6 +363,11 @@ class Alone(Product):
             return Block(terms.ZEROS, {})
         held = [state.source.memory[item].origins for item in places if item in state.source.memory and item]
         return Block(state.fresh(origins=frozenset({terms.OUTSIDE}).union(*held), op="table"), {})
+
+
+def _is_near(a: Term, b: Term) -> bool:
+    """Whether they seem to be made from one pointer."""
+    return not any(part.mask >> 62 for part in terms.linear(terms.sub(a, b))[1])
 
 
 def _overlap(cell: Read, address: Term, size: int) -> Term:

@@ -233,10 +233,7 @@ class Product(Guesser):
         choices, failures = reads.Choices(), []
         while True:
             try:
-                matched = self._match(state.copy() if state.reads else state, Urge(True, event, choices=choices))
-                for after in matched:
-                    after.is_guess |= choices.matter
-                return matched
+                return self._match(state.copy() if state.reads else state, Urge(True, event, choices=choices))
             except Failure as failure:
                 failures.append(failure)
             if not choices.advance() or len(failures) == _MOST_CHOICES:

@@ -48,7 +48,6 @@ class Choices:
     def __init__(self) -> None:
         self._script: list[int] = []
         self._counts: list[int] = []
-        self.matter = False  # some choice was between different values
 
     def choose(self, state: State, found: list[int]) -> int:
         """The next read that waits is the likeliest, and then the last that was taken, as reads merge."""
@@ -56,7 +55,6 @@ class Choices:
         options = [n for n in reversed(found) if state.reads[n].is_taken]
         options += [n for n in found if not state.reads[n].is_taken]
         options.sort(key=lambda n: state.reads[n] not in first)
-        self.matter |= len({state.reads[n].value for n in options}) > 1
         self._counts.append(len(options))
         return options[(self._script[len(self._counts) - 1 :] or [0])[0] % len(options)]
 

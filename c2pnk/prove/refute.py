@@ -6,14 +6,17 @@ the proof's invariants or ways of pairing loops, so a difference that it finds i
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from c2pnk.base.diagnostics import Location
 from c2pnk.prove import terms
-from c2pnk.prove.code import Object, Unknown
+from c2pnk.prove.code import Event, Object, Unknown
 from c2pnk.prove.link import Entry, Linked
+from c2pnk.prove.machine import Urge
 from c2pnk.prove.memory import Place
 from c2pnk.prove.product import Failure, Product, Turn
+from c2pnk.prove.reads import Choices
 from c2pnk.prove.solver import OutOfTime, Solver
 from c2pnk.prove.state import Mismatch, Side, State, merge
 from c2pnk.prove.terms import Term, const
@@ -22,6 +25,7 @@ _DEPTHS = ((1, 1), (1, 2), (2, 1), (4, 2), (9, 3))  # turns of each loop that co
 _MOST_TURNS = 5000
 _MOST_JUMPS = 300_000
 _MOST_REPLAYS = 40
+_MOST_WAYS = 30
 
 
 class Counterexample(NamedTuple):
@@ -133,6 +137,12 @@ def replay(linked: Linked, solver: Solver, state: State, make: Callable[..., "Re
     return None
 
 
+def _contents(state: State) -> tuple[Any, ...]:
+    state.source.prune()
+    variables = (frozenset(frame.variables.items()) for frame in state.source.frames)
+    return *variables, *((block.table, frozenset(block.words.items())) for block in state.source.memory.values())
+
+
 def _is_plain(mismatch: Mismatch) -> bool:
     """Whether the difference would be there under any hints."""
     named = [part.data[0] for value in mismatch.values for part in terms.linear(value)[1] if part.op == "address"]
@@ -169,6 +179,21 @@ class Replay(Product):
         for offset, word in words.items():
             table = terms.store(table, const(offset), const(word))
         return table
+
+    def match(self, state: State, event: Event) -> list[State]:
+        """If the C could also match in a way that leaves it otherwise, a later difference may not be real."""
+        choices, others = Choices(), []
+        for _ in range(_MOST_WAYS if len({read.address for read in state.reads}) < len(state.reads) else 0):
+            queues, given = {key: deque(queue) for key, queue in self.queues.items()}, list(self.given)
+            with suppress(Failure):
+                others += self._match(state.copy(), Urge(True, event, choices=choices))
+            self.queues, self.given = defaultdict(deque, queues), given
+            if not choices.advance():
+                break
+        else:
+            state.is_guess |= bool(others)
+        state.is_guess |= len(set(map(_contents, others))) > 1
+        return super().match(state, event)
 
     def joined(self, states: list[State]) -> list[State]:
         return states
