@@ -155,8 +155,11 @@ def _write_bits(cx: Context, place: Memory, bits: Bits, value: Expr) -> None:
     place = replace(place, address=cx.once(place.address))
     if len(bits.pieces) > 1 or place.volatile:
         value = cx.once(value)
+    parts = []
     for piece, count, in_piece, in_field in _pieces(cx, place, bits):
         part = build.binary(">>>", value, Const(in_field))
         if count < piece.type.size * 8:
             part = build.insert_bits(read(cx, piece), in_piece, count, part)
+        parts.append((piece, cx.once(part) if len(bits.pieces) > 1 else part))
+    for piece, part in parts:  # as in C, every read comes first
         write(cx, piece, part)

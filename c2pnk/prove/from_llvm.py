@@ -335,7 +335,7 @@ class _Lowering:
             address = self.compute(terms.add, pointer, const(offset)) if offset else pointer
             size = (part.bits + 7) // 8
             access = Access(size, min(align, offset & -offset or align), "volatile" if flags else "plain")
-            if access.align < size and not flags:
+            if (access.align < size or size & (size - 1)) and not flags:
                 self._unaligned(op, address, value, access)
             elif access.align < size:
                 self._if_aligned(op, address, value, access)

@@ -451,7 +451,9 @@ def _cases(state: State, fork: Fork) -> list[State]:
 
 
 def _is_tested(frame: Frame) -> bool:
-    return frame.function.steps[frame.at + 1].op == "branch"
+    """Whether this step compares for a branch, and not for equality, which no counted loop goes on with."""
+    is_equal = getattr(frame.step.data[0], "args", ())[:1] == ("eq",)
+    return frame.function.steps[frame.at + 1].op == "branch" and not is_equal
 
 
 def _is_nested(outer: Side, inner: Side) -> bool:

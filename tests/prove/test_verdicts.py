@@ -95,6 +95,9 @@ RIGHT = {
         __attribute__((constructor)) static void early(void) { n = 7; }
         void init(void) { n++; }
         long protected(void) { return n; }""",
+    "a bit-field of three bytes": """
+        extern struct { unsigned a : 17; unsigned char : 0; unsigned char b : 8; } flags;
+        void f(unsigned x) { flags.a = x; }""",
     "a local that C sees": "void fill(int *); int f(void) { int x = 3; fill(&x); return x; }",
     "library": """
         #include <string.h>
