@@ -1,7 +1,7 @@
 """python benchmarks/scaling.py [SHAPE...] [-O1] [-O2]
 
-What ten times the input costs, in CPU time and in bytes of Pancake. With PANCAKE_COMPILER set, the shapes that are one
-long block also give the time that cake takes.
+What ten times the input costs, in CPU time (the best of three) and in bytes of Pancake. With PANCAKE_COMPILER set,
+the shapes that are one long block also give the time that cake takes.
 """
 
 import os
@@ -73,12 +73,15 @@ def measure(path: Path, shape, count: int, level: int) -> list[float]:
     return found
 
 
+def best(*arguments) -> list[float]:
+    return [min(figures) for figures in zip(*(measure(*arguments) for _ in range(3)), strict=True)]
+
+
 def main(path: Path, arguments: list[str]) -> None:
     levels = [level for level in (1, 2) if f"-O{level}" in arguments] or [1, 2]
     for shape in [shape for shape in SHAPES if shape.__name__ in arguments] or SHAPES:
         for level in levels:
-            measure(path, shape, 2, level)  # loads what is loaded once
-            small, large = (measure(path, shape, SHAPES[shape] * factor, level) for factor in (1, 10))
+            small, large = (best(path, shape, SHAPES[shape] * factor, level) for factor in (1, 10))
             forms = ("{:.2f} to {:.2f} s", "{:,} to {:,} bytes", "cake {:.2f} to {:.2f} s")
             shown = (f"{form.format(a, b)} ({b / a:.1f}x)" for form, a, b in zip(forms, small, large, strict=False))
             print(
