@@ -2,7 +2,7 @@
 
 A `c` or `toml` block whose first line is a comment with a file name is saved under that name. The commands of a
 `console` block are run, and must print each line that follows them. A `pancake` block must be part of the Pancake
-that was written last. A `diff` block edits the file that it names.
+that was written last. A `diff` block that names a file edits it.
 """
 
 import os
@@ -50,7 +50,7 @@ def test_examples(page, tmp_path):
             (tmp_path / named[1]).write_text(block)
         elif kind == "console":
             run_commands(block, tmp_path)
-        elif kind == "diff":
+        elif kind == "diff" and block.startswith("--- "):
             apply(block, tmp_path)
         elif kind == "pancake":
             if not list(tmp_path.rglob("*.pnk")):
