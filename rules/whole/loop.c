@@ -47,41 +47,37 @@ static seL4_Word answer(seL4_Word badge, microkit_msginfo message)
     return badge;
 }
 
-/* Gives the channels that are next notified, a bit for each. */
+/* Gives the channels that are next notified, a bit for each. There may be none. */
 static seL4_Word await_notification(void)
 {
     seL4_Word badge;
+    microkit_msginfo message;
 
-    do {
-        microkit_msginfo message;
-
-        if (microkit_have_signal) {
-            microkit_have_signal = seL4_False;
-            message = microkit_signal_msg;
-            badge = exchange(seL4_SysNBSendRecv, INPUT_CAP, microkit_signal_cap, &message);
-        } else {
-            badge = wait_on(INPUT_CAP, &message);
-        }
-        if (badge >> FAULT_BIT)
-            badge = answer(badge, message);
-    } while (!badge);
-    return badge;
+    if (microkit_have_signal) {
+        microkit_have_signal = seL4_False;
+        message = microkit_signal_msg;
+        badge = exchange(seL4_SysNBSendRecv, INPUT_CAP, microkit_signal_cap, &message);
+    } else {
+        badge = wait_on(INPUT_CAP, &message);
+    }
+    return badge >> FAULT_BIT ? answer(badge, message) : badge;
 }
 
 void microkit_serve(void)
 {
-    /* The channels from `next` up that wait their turn. Nothing else outlives a handler, which keeps its calls cheap. */
+    /* The channels that wait their turn. Nothing else outlives a handler, which keeps its calls cheap. */
     seL4_Word pending = 0;
-    microkit_channel next = 0;
 
     for (;;) {
-        seL4_Word badge = pending, channel = next;
+        seL4_Word badge = pending ? pending : await_notification();
 
-        if (!badge)
-            badge = await_notification(), channel = 0;
-        for (; !(badge & 1); badge >>= 1)
-            channel++;
-        pending = badge >> 1, next = channel + 1;
-        notified(channel);
+        if (badge) {
+            microkit_channel channel = 0;
+
+            pending = badge & (badge - 1);
+            for (badge--; badge & 1; badge >>= 1) /* a one for each channel below the first that waits */
+                channel++;
+            notified(channel);
+        }
     }
 }
