@@ -91,7 +91,7 @@ def test_a_seeded_fault_is_caught(tmp_path, fault):
 
 
 def test_a_sound_edit_is_accepted(tmp_path):
-    edited = edit(tmp_path, "copy", "is_buffer_offset", r"return .*", OFFSET_TEST.format("<+"))
+    edited = edit(tmp_path, "copy", "is_buffer_offset", r"\) .*", OFFSET_TEST.format("<+"))
     assert compare(*bundled("copy"), StandIn(), edited).events > 200
 
 

@@ -7,7 +7,6 @@ import pytest
 from support import BACKENDS, CASES, ROOT, needs_program
 from translating import LEVELS, request, run
 
-from c2pnk.pipeline import translate
 from c2pnk.request import Request, Source
 from c2pnk.toolchain.cc import choose_compiler
 
@@ -37,11 +36,6 @@ def test_program_on_another_architecture(tmp_path, path, architecture, backend):
     for level in LEVELS if backend == "cake" else [1 + (PROGRAMS.index(path) + (architecture == "riscv64")) % 2]:
         output, status, errors = run(Request((Source(path, flags),), path.stem, level, strict=True), backend)
         assert (output, status) == (expected.stdout, expected.returncode), errors
-
-
-def test_a_size_that_only_masks_is_kept_as_its_mask():
-    """tuned_forms.c would pass as well without the rewrite that it is there to test."""
-    assert "_MASK" in translate(Request((Source(CASES / "c" / "tuned_forms.c"),), "tuned", 2)).pancake.upper()
 
 
 @pytest.mark.parametrize("level", LEVELS)

@@ -1,6 +1,7 @@
 """Keeps few variables alive across calls, since cake saves and restores each one."""
 
 from collections import defaultdict
+from itertools import chain
 
 from c2pnk.analysis import costs
 from c2pnk.analysis.call_graph import CallGraph
@@ -70,8 +71,9 @@ def park(definition: Definition, variables: list[Var]) -> Body:
     places = dict(frozen)
     placed = [stmt for stmt in walk.statements(definition.body) if stmt.location]
     for var in (var for var in variables if var not in frozen):
-        first = next((stmt for stmt in placed if var in walk.results(stmt) or var in walk.used(stmt)), None)
-        cell = Object(var.name, WORD, WORD_BYTES, location=(first or placed[0]).location)
+        own = (stmt for stmt in placed if var in walk.results(stmt) or var in walk.used(stmt))
+        where = next((stmt.location for stmt in chain(own, placed)), None)  # a system header's code has none
+        cell = Object(var.name, WORD, WORD_BYTES, location=where)
         places[var] = Load(Address(cell), Access(WORD_BYTES, targets=frozenset({Target(cell)})))
 
     def save(var: Var, value: Expr) -> Stmt:
