@@ -97,7 +97,7 @@ class Loop:
     end: int = 0  # the step after the loop
     test: tuple[Operand, ...] = ()  # Pancake: the operands of its first test
     is_short: bool = False  # Pancake: its partner may look as if it had been unrolled
-    partners: set[Any] = field(default_factory=set)  # Pancake: where the C has been at its head
+    partner: Any = None  # Pancake: where the C was when this turn began
     skips: set[Any] = field(default_factory=set)  # Pancake: outer loops of the C's that were merged into this one
 
 

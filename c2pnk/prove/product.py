@@ -318,14 +318,14 @@ class Product(Guesser):
             after = self.run(entering, is_inside)
             return [s for s in after if s.target.position == head], [s for s in after if s.target.position != head]
 
-        def aligned(arriving: Iterable[State]) -> list[State]:
+        def aligned(arriving: Iterable[State], partner: Any = None) -> list[State]:
+            loop.partner = partner
             return [after for state in arriving for after, _ in self.follow([state], urge, loop)]
 
         def turn(state: State) -> tuple[list[State], list[State]]:
             before, count = state.source.copy(), self.fixpoints
-            loop.partners.add(before.context)
             back, leaving = body([state])
-            back = merge(aligned(back))
+            back = merge(aligned(back, before.context))
             if (
                 count == self.fixpoints
                 and before.context not in loop.skips
@@ -360,7 +360,7 @@ class Product(Guesser):
         if partner and state.source.context in partner.skips:
             return True
         is_over, test = self._first_test(state, state.source)
-        if is_over and not (partner and state.source.context in partner.partners):
+        if is_over and not (partner and state.source.context == partner.partner):
             return True
         if not self.linked.hints.is_optimised or (partner and partner.is_short) or not test:
             return False
