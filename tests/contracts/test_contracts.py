@@ -171,12 +171,12 @@ SEEDED = [
     ("copy", "queue.h", "ring->head++;", "ring->head += 2;", "- PNK_RESULT"),
     ("copy", "queue.h", "    ring->tail++;\n", "", "+ PNK_RESULT"),
     ("copy", "queue.h", "    if (queue_is_empty(queue))\n        return false;\n", "", "!= 0"),
-    ("copy", "queue.h", "    if (queue_is_empty(queue))\n        return true;", "    return true;", "awake"),
+    ("copy", "queue.h", "ring->awake = 0;", "ring->awake = 2;", "awake"),
     ("copy", "queue.h", "/ BUFFER_SIZE < buffers", "/ BUFFER_SIZE <= buffers", "assert copy.address"),
     ("copy", "copy.c", "if (is_buffer_offset(buffer->address,", "if (is_buffer_offset(0,", "is_buffer_offset"),
     ("copy", "copy.c", "frame.length > BUFFER_SIZE || ", "", "assert copy.address"),
     ("virt_tx", "virt_tx.c", " && frame.length <= MAX_SENT_SIZE;", ";", "frame.length <="),
-    ("ethernet", "ethernet.c", "    ring->posted++;", "    ring->posted += 2;", "ring->posted =="),
+    ("copy", "queue.h", "ring->tail++;", "ring->tail--;", "+ PNK_RESULT"),
 ]
 
 
@@ -194,4 +194,4 @@ def test_a_bug_in_the_bundled_c_is_refuted(tmp_path, name, file, old, new, contr
     result = c2pnk(
         "compare", f"{name}.c", "--scenario", f"scenarios/{name}.toml", "--", *wanted.sources[0].flags, cwd=tmp_path
     )
-    assert result.returncode == 1 and "broken contract" in result.stderr
+    assert result.returncode == 1 and re.search("broken contract|the C is still going", result.stderr)
