@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import c2pnk, needs_cake, needs_program
+from support import c2pnk, needs_cake, needs_program, needs_sdk
 
 from c2pnk.base.diagnostics import InputError
 from c2pnk.compare.scenario.file import load_scenario
@@ -101,11 +101,20 @@ def test_refuses_a_translation_that_does_less(project, monkeypatch, statement, w
 
 @needs_cake
 @needs_clang
-def test_the_bundled_components_beat_the_hand_ports():
-    printed = json.loads(c2pnk("bench", "--format", "json").stdout)
+@needs_sdk
+@pytest.mark.parametrize(
+    ("options", "ratios"),
+    [
+        ("", (1.72, 1.41, 1.72)),
+        ("--whole", (1.31, 1.28, 1.19)),
+        ("--whole --specialise --no-annotations", (1.15, 1.20, 1.09)),
+    ],
+)
+def test_the_bundled_components_keep_their_ratios(options, ratios):
+    printed = json.loads(c2pnk("bench", *options.split(), "--format", "json").stdout)
     assert [(row["component"], row["burst"]) for row in printed["rows"]] == [
         (name, burst) for name in ("ethernet", "virt_rx", "virt_tx", "copy") for burst in (1, 32)
     ]
     single, burst = printed["totals"]
-    assert 1 < single["ratio"] < 2.51
-    assert burst["ratio"] < 2.05
+    found = (single["ratio"], burst["ratio"], single["pancake_size"] / single["c_size"])
+    assert all(limit - 0.1 < ratio <= limit for ratio, limit in zip(found, ratios, strict=True)), found
