@@ -78,7 +78,7 @@ def test_contracts_change_nothing_at_level_2_and_vanish_under_other_compilers(tm
 @pytest.mark.parametrize(
     ("old", "new", "broken"),
     [
-        ("stack.depth < 4", "stack.depth <= 4 && (stack.depth += 4 * (ch == 9), 1)", "requires !is_full(s)"),
+        ("return s->depth == 4", "return s->depth == 1", "requires !is_full(s)"),
         ("return s->depth++", "return ++s->depth % 4", "ensures s->depth == PNK_OLD(s->depth) + 1"),
         ("sum += 2,", "sum += 2 + (i == 1),", "invariant sum == 2 * i"),
         ("stack.depth < 4", "stack.depth < 4 && ch != 77", "assert stack.depth > 0"),

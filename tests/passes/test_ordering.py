@@ -109,7 +109,7 @@ def test_an_anonymous_member_can_be_volatile(tmp_path, member, level):
 def test_a_bit_field_store_leaves_the_next_memory_location_alone(tmp_path, qualifier, level):
     code = f"""struct flags {{ unsigned a : 17; unsigned char : 0; unsigned char b : 8; }};
         void f({qualifier} struct flags *p, unsigned n) {{ p->a = n; }}"""
-    assert steps(tmp_path, code, level) == "!st8 !st8 !ld8 !st8"
+    assert steps(tmp_path, code, level) == "!ld8 !st8 !st8 !st8"
 
 
 def test_a_volatile_word_that_may_be_misaligned_is_tested(tmp_path, level):
