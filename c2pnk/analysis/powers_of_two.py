@@ -8,7 +8,7 @@ from c2pnk.ir.symbols import Definition
 
 
 class PowersOfTwo:
-    def __init__(self, definition: Definition, is_one: Callable[[Load], bool] = lambda _: False) -> None:
+    def __init__(self, definition: Definition, is_one: Callable[[Load], bool]) -> None:
         self._is_one = is_one
         self._values = walk.values_given(definition)
         self._known: dict[Var, bool] = {}

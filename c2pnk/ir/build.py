@@ -5,10 +5,11 @@ Constants with names are left unfolded, so that the output keeps the names; `val
 
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 
-from c2pnk.ir.nodes import Address, Binary, Const, Expr, Load, Origin, Wrap, Written
+from c2pnk.ir.nodes import Access, Address, Binary, Const, Expr, Load, Origin, Target, Wrap, Written
 from c2pnk.ir.symbols import Object
-from c2pnk.ir.types import Field, Int, Record
+from c2pnk.ir.types import WORD_BYTES, Field, Int, Record
 
 ALL_BITS = (1 << 64) - 1
 ZERO = Const(0)
@@ -157,6 +158,14 @@ def split_offset(expr: Expr) -> tuple[Expr, int]:
         offset += step if expr.operator == "+" else -step
         expr = expr.left
     return expr, offset and signed(offset)
+
+
+_WORD = Access(WORD_BYTES)
+
+
+def load_from(item: Object, offset: int = 0, access: Access = _WORD) -> Load:
+    """A load of a fixed place, with the target that the points-to analysis would give it."""
+    return Load(add(Address(item), offset), replace(access, targets=frozenset({Target(item, offset)})))
 
 
 def direct(address: Expr) -> tuple[Object, int] | None:

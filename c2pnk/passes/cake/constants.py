@@ -8,7 +8,7 @@ from dataclasses import replace
 from c2pnk.analysis import ranges
 from c2pnk.analysis.call_graph import CallGraph
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Access, Address, Binary, Body, Const, Expr, Load, Read, Stmt, Store, Target
+from c2pnk.ir.nodes import Access, Address, Binary, Body, Const, Expr, Load, Read, Stmt, Store
 from c2pnk.ir.symbols import Object, Program
 from c2pnk.ir.types import WORD, WORD_BYTES
 from c2pnk.passes.simplify.settled import PROVED
@@ -37,8 +37,8 @@ def pool(program: Program) -> Program:
         if value not in cells:
             item = Object(f"constant_{value & build.ALL_BITS:x}", WORD, WORD_BYTES, kind="static", constant=True)
             item.initial, item.is_derived = [(0, WORD_BYTES, Const(value))], True
-            access = Access(WORD_BYTES, name="constant", promises=(PROVED,), targets=frozenset({Target(item)}))
-            cells[value] = Load(Address(item), replace(access, holds=ranges.type_holding((value, value))))
+            access = Access(WORD_BYTES, name="constant", promises=(PROVED,), holds=ranges.type_holding((value, value)))
+            cells[value] = build.load_from(item, access=access)
         return cells[value]
 
     def address(expr: Expr) -> Expr:

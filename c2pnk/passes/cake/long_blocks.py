@@ -11,20 +11,16 @@ from itertools import groupby
 from c2pnk.analysis.liveness import Liveness
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (
-    Access,
-    Address,
     Assign,
     Binary,
     Body,
     Call,
-    Load,
     Loop,
     Note,
     Return,
     Routine,
     Stmt,
     Store,
-    Target,
     Var,
 )
 from c2pnk.ir.symbols import Definition, Function, Object, Program
@@ -97,10 +93,7 @@ class _Splitter:
         where = next((stmt.location for stmt in part if stmt.location), self.function.location)
         name = f"{(self.function.original or self.function).name}_from_line_{where.line}"
         handed = Object(f"{name}_values", Array(WORD, len(others)), len(others) * WORD_BYTES, kind="static")
-        places = {
-            var: Load(build.add(Address(handed), at), Access(WORD_BYTES, targets=frozenset({Target(handed, at)})))
-            for at, var in zip(range(0, handed.size, WORD_BYTES), others, strict=True)
-        }
+        places = {var: build.load_from(handed, index * WORD_BYTES) for index, var in enumerate(others)}
         body = (*part, *(Store(place.address, var, place.access) for var, place in places.items()), Return(first))
         rename = walk.substitute(own)
         body = walk.expand(body, lambda s: (walk.map_results(walk.map_operands(s, rename), lambda v: own.get(v, v)),))

@@ -9,8 +9,6 @@ from c2pnk.analysis.effects import is_frozen
 from c2pnk.analysis.liveness import Liveness
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (
-    Access,
-    Address,
     Assign,
     Body,
     Expr,
@@ -19,7 +17,6 @@ from c2pnk.ir.nodes import (
     Loop,
     Stmt,
     Store,
-    Target,
     Var,
 )
 from c2pnk.ir.symbols import Definition, Object, Program
@@ -74,7 +71,7 @@ def park(definition: Definition, variables: list[Var]) -> Body:
         own = (stmt for stmt in placed if var in walk.results(stmt) or var in walk.used(stmt))
         where = next((stmt.location for stmt in chain(own, placed)), None)  # a system header's code has none
         cell = Object(var.name, WORD, WORD_BYTES, location=where)
-        places[var] = Load(Address(cell), Access(WORD_BYTES, targets=frozenset({Target(cell)})))
+        places[var] = build.load_from(cell)
 
     def save(var: Var, value: Expr) -> Stmt:
         return Store(places[var].address, value, places[var].access)

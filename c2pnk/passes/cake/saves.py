@@ -10,8 +10,6 @@ from c2pnk.analysis.liveness import Liveness
 from c2pnk.base.diagnostics import Location
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import (
-    Access,
-    Address,
     Assign,
     Body,
     Call,
@@ -22,7 +20,6 @@ from c2pnk.ir.nodes import (
     Loop,
     Stmt,
     Store,
-    Target,
     Var,
 )
 from c2pnk.ir.symbols import Object, Program
@@ -82,11 +79,7 @@ def _round_calls(body: Body, around: Location) -> Body:
 def _places(variables: list[Var], where: Location) -> dict[Var, Load]:
     names = ", ".join(var.name for var in variables)
     area = Object("saved", Array(WORD, len(variables)), len(variables) * WORD_BYTES, location=where, comment=names)
-    offsets = {var: index * WORD_BYTES for index, var in enumerate(variables)}
-    return {
-        var: Load(build.add(Address(area), at), Access(WORD_BYTES, targets=frozenset({Target(area, at)})))
-        for var, at in offsets.items()
-    }
+    return {var: build.load_from(area, index * WORD_BYTES) for index, var in enumerate(variables)}
 
 
 def _stores(places: dict[Var, Load]) -> list[Stmt]:

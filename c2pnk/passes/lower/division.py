@@ -1,17 +1,20 @@
 """Division, which Pancake lacks: by shifts, masks and multiplication where that is exact, otherwise by a routine."""
 
+from collections.abc import Callable
+
 from c2pnk.analysis import ranges
 from c2pnk.analysis.powers_of_two import PowersOfTwo
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Assign, Binary, Body, Const, Exit, Expr, If, Label, Loop, Routine, Stmt, Var
+from c2pnk.ir.nodes import Assign, Binary, Body, Const, Exit, Expr, If, Label, Load, Loop, Routine, Stmt, Var
 from c2pnk.ir.symbols import Definition
 from c2pnk.ir.types import WORD
 
 _ROUTINES = {"/": "divide_signed", "%": "remainder_signed", "/+": "divide", "%+": "remainder"}
 
 
-def to_masks(definition: Definition) -> Body:
-    powers = PowersOfTwo(definition)
+def to_masks(definition: Definition, is_power: Callable[[Load], bool] = lambda _: False) -> Body:
+    """`is_power` tells of loads that give a power of two without a promise."""
+    powers = PowersOfTwo(definition, is_power)
 
     def change(expr: Expr) -> Expr:
         if isinstance(expr, Binary) and expr.operator == "%+" and powers.holds(expr.right):

@@ -9,7 +9,7 @@ from collections import defaultdict
 from c2pnk.analysis.homes import Homes
 from c2pnk.analysis.regions import regions
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Access, Address, Assign, Binary, Body, Const, Expr, Load, Stmt, Store, Target, Var
+from c2pnk.ir.nodes import Access, Assign, Binary, Body, Const, Expr, Load, Stmt, Store, Var
 from c2pnk.ir.symbols import Object, Program
 from c2pnk.ir.types import WORD, WORD_BYTES
 from c2pnk.passes.lower import scalars
@@ -57,5 +57,5 @@ def _place(item: Object, cell: scalars.Cell, var: Var) -> tuple[Load, int]:
         var.name, WORD, WORD_BYTES, kind="static", location=item.location, initial=[(0, WORD_BYTES, Const(first))]
     )
     promises = tuple(r.promise for r in regions(item) if (r.offset, r.size) == cell and r.promise.kind == "pow2")
-    access = Access(WORD_BYTES, name=var.name, promises=promises, targets=frozenset({Target(home)}), holds=var.type)
-    return Load(Address(home), access), first
+    access = Access(WORD_BYTES, name=var.name, promises=promises, holds=var.type)
+    return build.load_from(home, access=access), first

@@ -10,7 +10,7 @@ from c2pnk.analysis import ranges
 from c2pnk.analysis.effects import is_frozen
 from c2pnk.analysis.homes import Homes
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Access, Address, Binary, Body, Const, Expr, Load, Return, Store, Target, Wrap
+from c2pnk.ir.nodes import Access, Binary, Body, Const, Expr, Load, Return, Store, Wrap
 from c2pnk.ir.symbols import Definition, Function, Object, Program
 from c2pnk.ir.types import WORD, WORD_BYTES
 from c2pnk.passes.simplify import fixed_values
@@ -99,5 +99,5 @@ def _cell(expr: Expr, first: int) -> Load:
     )
     promises = tuple(promise for promise in source.promises if isinstance(expr, Load) or promise.kind == "frozen")
     holds = ranges.type_holding(ranges.of(expr, {}))
-    access = Access(WORD_BYTES, name=source.name, promises=promises, targets=frozenset({Target(cell)}), holds=holds)
-    return Load(Address(cell), access)
+    access = Access(WORD_BYTES, name=source.name, promises=promises, holds=holds)
+    return build.load_from(cell, access=access)

@@ -9,13 +9,12 @@ from dataclasses import replace
 
 from c2pnk.analysis.effects import Effects, is_frozen
 from c2pnk.analysis.homes import Homes
-from c2pnk.analysis.powers_of_two import PowersOfTwo
 from c2pnk.analysis.start_up import StartUp
 from c2pnk.ir import build, foreign, walk
-from c2pnk.ir.nodes import Access, Address, Binary, Body, Bulk, Const, Expr, Foreign, If, Load, Return, Target, Var
+from c2pnk.ir.nodes import Access, Address, Binary, Body, Bulk, Const, Foreign, If, Load, Return, Target, Var
 from c2pnk.ir.symbols import Definition, Function, Object, Program
 from c2pnk.ir.types import INT, WORD_BYTES
-from c2pnk.passes.lower import blocks, scalars
+from c2pnk.passes.lower import blocks, division, scalars
 from c2pnk.passes.simplify import dead_code, jump_threading, naming, propagate, unroll
 
 Place = tuple[Object, int, int]  # an offset and a size
@@ -68,8 +67,7 @@ def _same_configuration(copies: Mapping[Object, Object]) -> Body:
 
 def _same_start(assumed: Mapping[Place, int]) -> Body:
     def test(item: Object, offset: int, size: int) -> Load:
-        access = Access(size, aligned=not offset % size, targets=frozenset({Target(item, offset)}))
-        return Load(build.add(Address(item), offset), access)
+        return build.load_from(item, offset, Access(size, aligned=not offset % size))
 
     wrong = (Foreign((), _WRONG_START, ()),)
     return tuple(If(Binary("!=", test(*place), Const(value)), wrong) for place, value in assumed.items())
@@ -88,14 +86,7 @@ class _Folder:
             body = self._clean(scalars.split_locals(body))
             if body == before:
                 break
-        powers = PowersOfTwo(replace(definition, body=body), self._is_power_of_two)
-
-        def mask(expr: Expr) -> Expr:
-            if isinstance(expr, Binary) and expr.operator == "%+" and powers.holds(expr.right):
-                return build.binary("&", expr.left, build.binary("-", expr.right, build.ONE))
-            return expr
-
-        return walk.map_expressions(body, walk.bottom_up(mask))
+        return division.to_masks(replace(definition, body=body), self._is_power_of_two)
 
     def _clean(self, body: Body) -> Body:
         return blocks.unnest(blocks.tidy(dead_code.remove(propagate.run(body, self._effects, self._known))))
