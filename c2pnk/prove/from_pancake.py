@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
 from c2pnk.base.diagnostics import Location
+from c2pnk.base.frozen import frozen
 from c2pnk.pancake import tree
 from c2pnk.pancake.check import Program
 from c2pnk.prove import routines, terms
@@ -71,6 +72,11 @@ class Pancake:
         for callee in found:
             found += [other for other in self._callees[callee] if other not in found]
         return found
+
+
+@frozen
+class _Primed(tree.While):
+    reads: tuple[tree.Stmt, ...]  # which come before each test
 
 
 class _Lowering:
@@ -165,6 +171,7 @@ class _Lowering:
 
     def block(self, body: Sequence[tree.Stmt]) -> None:
         outer = dict(self.scope)
+        body = _unprimed(body, {*self.scope, *self.program.globals})
         for node in body:
             self.at = node.location or self.at
             self.statement(node)
@@ -221,7 +228,10 @@ class _Lowering:
                 self.emit("unknown", data="a Pancake exception")
 
     def loop(self, node: tree.While) -> None:
-        head, at = self.emit("head", data=(loop := Loop())), self.at
+        reads = node.reads if isinstance(node, _Primed) else ()
+        head, at = self.emit("head", data=(loop := Loop(is_primed=bool(reads)))), self.at
+        self.block(reads)
+        self.at = at
         self.loops.append(([self.test(node.condition)], []))
         self.block(node.body)
         breaks, continues = self.loops.pop()
@@ -240,18 +250,35 @@ class _Lowering:
             self.steps[-1] = Step("unknown", data="the end of a block")
 
 
-def _calls(node: object) -> Iterator[str]:
-    if isinstance(node, tree.Call):
-        yield node.function
-    elif isinstance(node, tuple):
-        yield from (name for part in node for name in _calls(part))
-    else:
-        yield from (
-            name
-            for key in ("body", "then", "otherwise", "value")
-            if hasattr(node, key)
-            for name in _calls(getattr(node, key))
-        )
+def _unprimed(body: Sequence[tree.Stmt], names: set[str]) -> list[tree.Stmt]:
+    """Makes one loop of `R; while c { B; R }`, where R are shared loads. `names` are the variables in scope."""
+    done: list[tree.Stmt] = []
+    for node in body:
+        if isinstance(node, tree.While) and tree.Keyword("continue") not in _inside(node.body):
+            declared = [one.name for one in (*done, *node.body) if isinstance(one, tree.Declare)]
+            is_plain = len(names.union(declared)) == len(names) + len(declared)  # so a name means one thing
+            rest, reads = list(node.body), list[tree.Stmt]()
+            for at in reversed(range(len(done) if is_plain else 0)):
+                if isinstance(last := done[at], tree.SharedLoad) and [last] == rest[-1:]:
+                    reads.insert(0, rest.pop())
+                    del done[at]
+                elif not (isinstance(last, tree.Declare) and isinstance(last.value, tree.Number)):
+                    break
+            node = _Primed(node.condition, tuple(rest), tuple(reads), location=node.location)
+        done.append(node)
+    return done
+
+
+def _inside(body: Sequence[tree.Stmt], into: tuple[type, ...] = (tree.If, tree.Block)) -> Iterator[tree.Stmt]:
+    for node in body:
+        yield node
+        for key in ("body", "then", "otherwise") if isinstance(node, into) else ():
+            yield from _inside(getattr(node, key, ()), into)
+
+
+def _calls(body: Sequence[tree.Stmt]) -> Iterator[str]:
+    values = (getattr(node, "value", node) for node in _inside(body, (tree.If, tree.Block, tree.While)))
+    return (value.function for value in values if isinstance(value, tree.Call))
 
 
 def _falls_through(body: Sequence[tree.Stmt]) -> bool:

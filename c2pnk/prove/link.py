@@ -18,7 +18,8 @@ from c2pnk.prove.hints import Hints
 from c2pnk.prove.llvm import NAME, Module, Symbol
 from c2pnk.prove.terms import Term
 
-ENTRY_NAMES = ("init", "notified", "protected", "fault", "main")
+HANDLERS = ("notified", "protected", "fault")  # which are only called once `init` has returned
+ENTRY_NAMES = ("init", *HANDLERS, "main")
 BOUNDS = ("cml_heap", "cml_stack", "cml_stackend")
 _STANDARD = ("memcpy", "memmove", "memset", "memcmp", "strlen", "strcmp", "strncmp")  # if a library defines them
 CHECKING = "c2pnk_contract_"  # starts the name of the function that checks another's contract
@@ -74,6 +75,7 @@ class Linked:
         early = [symbol.name for _, symbol in _listed(*modules) if not stubs]
         once = [*early, "init", *["main"] * (len(self.entries) == len(set(early) & self._roots.keys()) + 1)]
         self.first = [entry for name in once for entry in self.entries if entry.name == name]  # before any event
+        self.starts_in_c = not stubs and "init" not in self._roots
 
     def assume(self, sections: Mapping[str, bytes]) -> None:
         """Takes on, and lists, what the source does not promise: sections' contents, and what was found frozen."""

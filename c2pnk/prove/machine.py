@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from c2pnk.prove import intrinsics, reads, terms
 from c2pnk.prove.code import Access, Copy, Event, Function, Local, Object, Signature, Step, Unknown
-from c2pnk.prove.link import BOUNDS, Linked
+from c2pnk.prove.link import BOUNDS, HANDLERS, Linked
 from c2pnk.prove.memory import Memory, Place, fits, objects
 from c2pnk.prove.solver import Solver
 from c2pnk.prove.state import Block, Frame, Mismatch, Read, Side, State, Undefined, Wait
@@ -29,6 +29,7 @@ class Urge:
     choices: reads.Choices | None = None
     callee: str | None = None  # the Pancake has just entered this recursive function
     is_peek: bool = False  # only to learn what may be assumed
+    is_primed: bool = False  # the Pancake is about to read, so the C is to make no read of its own
 
 
 class Machine(Memory):
@@ -202,7 +203,7 @@ class Machine(Memory):
         found = reads.inside(state, self.solver, address, size, mode)
         if mode == "volatile" and not in_pieces:
             found = [(n, offset) for n, offset in found if state.reads[n].size == size]
-        if not urge.is_forced and all(state.reads[n].is_taken for n, _ in found):
+        if (urge.is_primed or not urge.is_forced) and all(state.reads[n].is_taken for n, _ in found):
             raise Wait
         if in_pieces and (gap := min([8, size, *(offset for _, offset in found)])):
             size, found = gap, []
@@ -226,6 +227,8 @@ class Machine(Memory):
         place = self._place(state, side, urge, address, access)
         value = terms.extract(value, 0, 8 * access.size)
         if place and place[0].kind == "shared" and side.is_source and not urge.is_peek:
+            if self.linked.starts_in_c and side.frames[0].function.name not in HANDLERS:
+                raise Undefined("a broken promise")  # it is one of the functions that init may call
             raise Unknown(f"a store to {place[0].name} after init, though it is taken to be frozen")
         if not place or place[0].kind == "shared":
             return Event(Signature(STORE, (64, 8 * access.size)), (address, value), access.mode == "volatile")

@@ -14,7 +14,7 @@ from c2pnk.prove import invariants, reads, routines, terms
 from c2pnk.prove.code import TRAP, Event, Loop, Signature, Unknown
 from c2pnk.prove.from_stubs import STUB
 from c2pnk.prove.invariants import Guesser, Invariant, Lessons
-from c2pnk.prove.link import Entry, Linked
+from c2pnk.prove.link import HANDLERS, Entry, Linked
 from c2pnk.prove.machine import RETURN, STORE, Urge
 from c2pnk.prove.memory import STARTED_UP, objects
 from c2pnk.prove.solver import Facts, Solver, relevant
@@ -77,7 +77,10 @@ class Product(Guesser):
         if not signature or signature != entry.target.signature or signature.copied or signature.result_size:
             raise Unknown(f"{entry.name} takes a struct in memory, or its stub takes other arguments")
         states = [state.copy() for state in states]
+        is_late = self.linked.starts_in_c and entry.name in HANDLERS
         for state in states:
+            if is_late and any(item.frozen and item not in state.source.memory for item in self.linked.source_objects):
+                self.freeze(state)
             given = [self.draw(state, (entry.name, n), bits) for n, bits in enumerate(signature.widths)]
             self._enter(state.source, entry.source, given)
             self._enter(state.target, entry.target, given)
@@ -307,7 +310,7 @@ class Product(Guesser):
     def loop(self, states: list[State]) -> list[State]:
         frame = states[0].target.frames[-1]
         head, loop = states[0].target.position, frame.step.data
-        depth, urge = len(head) - 1, Urge(is_forced=True, routine=frame.function)
+        depth, urge = len(head) - 1, Urge(is_forced=True, routine=frame.function, is_primed=loop.is_primed)
 
         def is_inside(position: Position) -> bool:
             return position[:depth] == head[:depth] and len(position) > depth and head[-1] < position[depth] < loop.end
@@ -340,7 +343,8 @@ class Product(Guesser):
             return leaving + [s for state in back for s in self.fail(state, Unknown("a remainder's loop"))]
         while "!unroll" not in frame.variables:
             entering = merge(aligned([state.copy() for state in states]))
-            if entering and not loop.is_short and all(one.source.frames[-1].step.op != "head" for one in entering):
+            is_astray = entering and all(one.source.frames[-1].step.op != "head" for one in entering)
+            if is_astray and not (loop.is_short or loop.is_primed):
                 loop.is_short = True
                 continue
             for state in entering:

@@ -153,7 +153,7 @@ class _Attempt:
         now = time.process_time()
         if self.current:
             self.seconds[self.current] += now - self.since
-            self.witnesses[self.current] = self.product.witnesses
+            self.witnesses[self.current] = self.product.witnesses or self.witnesses.get(self.current, [])
         self.current, self.since, self.product.witnesses = entry, now, []
         if entry:
             self.settings.progress(entry.name)

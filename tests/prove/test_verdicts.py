@@ -181,6 +181,46 @@ def test_not_proved(tmp_path, name):
     assert verdict(proof) == expected, proof.diagnostics
 
 
+PRIMED = "var x = 0; !ld32 x, p; var y = 0; !ld32 y, p + 4; while x != y { !st32 p + 8, x; %s }"
+POLLING = {
+    "in the test": "void f(%s unsigned *p) { unsigned x; while ((x = p[0]) != p[1]) p[2] = x; }",
+    "in the body": "void f(%s unsigned *p) { for (unsigned x = p[0], y = p[1]; x != y; x = p[0], y = p[1]) p[2] = x; }",
+}
+POLLED = {
+    "!ld32 x, p; !ld32 y, p + 4;": True,
+    "!ld32 y, p + 4;": False,
+    "if x == 7 { continue; } !ld32 x, p; !ld32 y, p + 4;": False,
+    "var p = p + 16; !ld32 x, p; !ld32 y, p + 4;": False,
+}
+
+
+def with_body(given, name, body):
+    text, count = re.subn(rf"(?ms)^(fun {name}\(.*?\{{).*?^\}}", rf"\1 {body} return 0; }}", given.pancake)
+    assert count == 1
+    return given._replace(pancake=text)
+
+
+@pytest.mark.parametrize("qualifier", ["", "volatile"])
+@pytest.mark.parametrize("name", POLLING)
+def test_a_loop_may_be_primed(tmp_path, name, qualifier):
+    given = subject(tmp_path, POLLING[name] % qualifier)
+    for reads, is_right in list(POLLED.items())[: 4 if qualifier and name == "in the test" else 1]:
+        assert proving.attempt(with_body(given, "f", PRIMED % reads), seconds=4).ok == is_right, reads
+
+
+def test_memory_is_frozen_for_handlers_when_init_stays_in_c(tmp_path):
+    text = """#include <c2pnk.h>
+        PNK_FROZEN __attribute__((section(".config"))) long config;
+        void use(long);
+        void set(long x) { config = x; }
+        PNK_FFI void init(void) { set(3); }
+        void %s(void) { use(config); use(config); }"""
+    for name, expected in (("notified", "proved"), ("early", "refuted")):
+        given = subject(tmp_path, text % name)
+        once = with_body(given, name, "var x = 0; !ldw x, CONFIG; call_use(x); call_use(x);")
+        assert verdict(proving.attempt(once, seconds=8)) == expected
+
+
 DOMAIN = """
 #include <microkit.h>
 static unsigned long count = 5;
