@@ -18,6 +18,10 @@ def command(request: Request, heap_size: int | None) -> None:
 
     It also takes hand-written Pancake: FILE.pnk, after any files that its build puts in front of it.
     """
-    diagnostics = adjusted(findings(request, heap_size)[0].diagnostics)
+    found = findings(request, heap_size)[0]
+    diagnostics = adjusted(found.diagnostics)
     warnings = sum(diagnostic.severity == "warning" for diagnostic in diagnostics)
-    output.finish({"ok": True}, f"{request.name}: no faults{f', {warnings} warning(s)' * bool(warnings)}", diagnostics)
+    text = f"{request.name}: no faults{f', {warnings} warning(s)' * bool(warnings)}"
+    if found.least_heap and heap_size is None:
+        text += f", if the heap has at least {found.least_heap} bytes (see --heap-size)"
+    output.finish({"ok": True}, text, diagnostics)

@@ -64,6 +64,7 @@ class _Slot:
 class Findings:
     rows: list[Row]
     diagnostics: list[Diagnostic]
+    least_heap: int = 0  # of hand-written Pancake, whose heap is sized elsewhere
 
 
 def examine(files: Sequence[Path], flags: Sequence[str] = (), heap_size: int | None = None) -> Findings:
@@ -79,13 +80,19 @@ def examine(files: Sequence[Path], flags: Sequence[str] = (), heap_size: int | N
         raise error("pancake-limit", "calls or blocks nest too deep to follow", Location(file)) from None
     slots = _slots(list(uses.found))
     clashes = [(a, b, spans) for a, b in combinations(slots, 2) if b.start < a.end and (spans := _clash(a, b))]
+    rows = list(_rows(slots, clashes, uses, program.declarations))
+    top = sum(row.size for row in rows if row.home == "pancake global")
+    shared = [use.location for use in uses.found if use.kind == "shared" and use.address.on_heap]
+    warned = {found.location for found in diagnostics if found.code == "pancake-address"}
     diagnostics += [_overlap(*clash) for clash in clashes]
     diagnostics += [
-        *_misplaced(slots, heap_size),
+        *_misplaced(slots, heap_size and heap_size - top),
+        *_unbounded(slots),
+        *(_shared(at) for at in shared if at not in warned),
         *_foreign_buffers(list(uses.found)),
         *map(_hidden, uses.hidden_locals),
     ]
-    return Findings(list(_rows(slots, clashes, uses, program.declarations)), list(dict.fromkeys(diagnostics)))
+    return Findings(rows, list(dict.fromkeys(diagnostics)), max((slot.end for slot in slots), default=0) + top)
 
 
 def _slots(uses: Sequence[Use]) -> list[_Slot]:
@@ -138,10 +145,26 @@ def _misplaced(slots: Sequence[_Slot], heap_size: int | None) -> Iterator[Diagno
             at, size = span.use.location, span.end - span.start
             if span.start < 0 or (heap_size is not None and span.end > heap_size):
                 text = f"bytes {span.start} to {span.end - 1}, of '{slot.name}', are outside the heap"
+                text += f", which has {heap_size} below any globals" * (span.start >= 0)
                 yield Diagnostic("error", "outside-heap", text, at, "move the slot, or enlarge the heap")
             elif span.use.kind == "local" and span.start % min(size, 8):
                 text = f"this access of {size} bytes, at offset {span.start} in '{slot.name}', is not aligned"
                 yield Diagnostic("error", "misaligned", text, at, "move the slot")
+
+
+def _unbounded(slots: Sequence[_Slot]) -> Iterator[Diagnostic]:
+    for slot in slots:
+        uses = [span.use for span in slot.spans if span.use.address.high is None]
+        after = next((other for other in slots if other.start >= slot.end and not _are_one(slot, other)), None)
+        if uses and after:
+            room = (after.start - slot.start) // max(max(use.address.stride, use.size.low) for use in uses)
+            text = f"'{slot.name}' has room for {room} elements before '{after.name}', and this index has no bound"
+            yield Diagnostic("remark", "overlap", text, uses[0].location, "see that it is always less, or test it")
+
+
+def _shared(at: Location | None) -> Diagnostic:
+    """The compiler's own check does not follow an address through a call or a global."""
+    return Diagnostic("warning", "pancake-address", "this shared access is to the heap", at, "use a local access")
 
 
 def _foreign_buffers(uses: Sequence[Use]) -> Iterator[Diagnostic]:

@@ -15,6 +15,8 @@ _CONTEXTS = 200  # the different arguments with which one function is followed
 _FOLDED: dict[str, Callable[[int, int], int]] = {
     "&": operator.and_, "|": operator.or_, "^": operator.xor, ">>": operator.rshift, ">>>": operator.rshift,
 }  # fmt: skip
+_LEAVING = (tree.Keyword("break"), tree.Keyword("continue"))
+_OPPOSITE = {"<": ">=", "<=": ">", "==": "!=", ">=": "<", ">": "<=", "!=": "=="}
 
 
 @frozen
@@ -26,6 +28,7 @@ class Value:
     on_heap: bool = False
     name: Macro | None = None  # the first constant that was added
     loaded_from: Macro | None = None
+    stride: int = 1  # by which an index without a bound is multiplied
 
     @property
     def is_exact(self) -> bool:
@@ -69,7 +72,8 @@ def _combine(symbol: str, left: Value, right: Value) -> Value:
     if symbol == "+":
         left, right = (right, left) if right.on_heap else (left, right)
         total = (left.high or 0) + (right.high or 0) if high else None
-        return Value(left.low + right.low, total, left.on_heap, left.name or right.name, left.loaded_from)
+        step = max((value.stride for value in (left, right) if value.high is None), default=1)
+        return Value(left.low + right.low, total, left.on_heap, left.name or right.name, left.loaded_from, step)
     if symbol == "-" and right.is_exact and not right.on_heap and (high or left.on_heap):
         return _combine("+", left, _exactly(-right.low))
     if left.on_heap or right.on_heap:
@@ -80,7 +84,10 @@ def _combine(symbol: str, left: Value, right: Value) -> Value:
         # A stride does not name a slot, and nor does the size of a word.
         index, stride = (right, left) if left.is_exact and (left.low == 8 or not right.is_exact) else (left, right)
         name = index.name or (stride.name if index.is_exact and index.low == 8 else None)
-        return Value(left.low * right.low, (left.high or 0) * (right.high or 0) if high else None, name=name)
+        if high:
+            return Value(left.low * right.low, (left.high or 0) * (right.high or 0), name=name)
+        step = max(a.stride * (b.high or 1) for a, b in ((left, right), (right, left)) if a.high is None)
+        return Value(left.low * right.low, name=name, stride=step)
     if symbol in _FOLDED and left.is_exact and right.is_exact and right.low >= 0:
         return _exactly(_FOLDED[symbol](left.low, right.low))
     return Value(0, right.low) if symbol == "&" and right.is_exact and 0 <= right.low < 1 << 16 else UNKNOWN
@@ -194,26 +201,33 @@ class Uses:
                 self._block(body, variables)
             case tree.If(condition, then, otherwise):
                 self._value(condition, variables)
-                sides = self._bounded(condition, variables), dict(variables)
+                sides = [self._bounded(condition, variables, holds) for holds in (True, False)]
                 self._block(then, sides[0])
                 self._block(otherwise, sides[1])
+                if any(isinstance(last, tree.Return) or last in _LEAVING for last in then[-1:]):
+                    variables |= sides[1]
+                    return
                 variables |= {name: _either(side[name] for side in sides) for name in variables}
             case tree.While(condition, body):
                 for name in _assigned(body) & variables.keys():
                     before = variables[name]
                     variables[name] = replace(before, high=None) if before.on_heap else UNKNOWN
                 self._value(condition, variables)
-                self._block(body, self._bounded(condition, variables))
+                self._block(body, self._bounded(condition, variables, True))
             case tree.HandledCall(name, _, _, handler, call):
                 self._value(call, variables)
                 self._block(handler, variables)
                 variables |= dict.fromkeys({name, *_assigned(handler)}, UNKNOWN)
 
-    def _bounded(self, condition: tree.Expr, variables: _Variables) -> _Variables:
-        """The variables where `condition` holds."""
+    def _bounded(self, condition: tree.Expr, variables: _Variables, holds: bool) -> _Variables:
+        """The variables where `condition` holds, or where it does not."""
         match condition:
-            case tree.Binary("<" | "<+" | "<=" | "<=+" as symbol, tree.Name(name), right):
+            case tree.Binary(symbol, tree.Name(name), right) if symbol.rstrip("+") in _OPPOSITE:
+                symbol = symbol.rstrip("+") if holds else _OPPOSITE[symbol.rstrip("+")]
                 limit, value = self._value(right, variables), variables.get(name, UNKNOWN)
-                if limit.is_exact and value.high is None and limit.on_heap == value.on_heap and limit.low > value.low:
-                    return variables | {name: replace(value, high=limit.low - ("=" not in symbol))}
+                if limit.is_exact and limit.on_heap == value.on_heap and limit.low > value.low:
+                    if symbol in ("<", "<=") and value.high is None:
+                        return variables | {name: replace(value, high=limit.low - (symbol == "<"))}
+                    if symbol in (">", ">=") and value.low < 0 and not value.is_exact:  # -1 and the like are no index
+                        return variables | {name: replace(value, low=limit.low + (symbol == ">"))}
         return dict(variables)

@@ -150,4 +150,5 @@ class ExpressionChecker:
         origin = self.word(node, "an address")
         if origin in (Origin.BASE, Origin.MIXED):
             text = f"this shared address {'may be' if origin is Origin.MIXED else 'is'} derived from @base"
-            self.warn("pancake-address", text, at, "give it one kind of value on every path, or use a local access")
+            remedy = "give it one kind of value on every path, or " * (origin is Origin.MIXED) + "use a local access"
+            self.warn("pancake-address", text, at, remedy)

@@ -11,7 +11,7 @@ from c2pnk.integrate.corpus.components import bundled_components
 from c2pnk.layout.hand_written import examine
 from c2pnk.pipeline import translate
 
-HEAD = "#define word(n) (@base + (n) * @biw)\n#define A 10\n#define B 12\n"
+HEAD = "#define word(n) (@base + (n) * @biw)\n#define A 10\n#define B 12\n#define C 13\n"
 
 
 def found(tmp_path, text, **settings):
@@ -31,7 +31,12 @@ def found(tmp_path, text, **settings):
         ("var i = 0; while i < 2 { st word(A + i), 0; i = i + 1; }", None),
         ("var i = 0; while i < 3 { st word(i + A), 0; i = i + 1; }", ("warning", "overlap")),
         ("st word(A + (n & 3)), 0;", ("warning", "overlap")),
-        ("st word(A + n), 0;", None),
+        ("st word(A + n), 0;", ("remark", "overlap")),
+        ("if n >= 2 { return 0; } st word(A + n), 0;", None),
+        ("if n > 2 { return 0; } st word(A + n), 0;", ("warning", "overlap")),
+        ("var i = 0; if n { i = -2; } if i >= 0 { st word(C + i), 0; }", None),
+        ("peek(word(A));", ("warning", "pancake-address")),
+        ("!stw word(A), 0;", ("warning", "pancake-address")),
         ("@f(word(A), 17, 0, 0);", ("error", "overlap")),
         ("@f(word(A), 16, n, 0);", None),
         ("@f(0, n, 0, 0);", ("warning", "outside-heap")),
@@ -43,8 +48,15 @@ def found(tmp_path, text, **settings):
 )
 def test_findings(tmp_path, body, expected):
     text = f"""{HEAD}fun clear(1 p, 1 i) {{ st p + i * 8, 0; return 0; }}
+        fun peek(1 p) {{ !ldw p, p; return p; }}
         export fun f(1 n) {{ {body} return lds 1 word(B); }}"""
     assert found(tmp_path, text, heap_size=4096) == ([expected] if expected else [])
+
+
+def test_the_room_of_an_array_and_the_globals_at_the_top(tmp_path):
+    text = f"{HEAD}#define D 40\nvar g = 0; fun f(1 n) {{ st word(A + n * 3), g; return lds 1 word(D); }}"
+    assert found(tmp_path, text, heap_size=328) == [("error", "outside-heap"), ("remark", "overlap")]
+    assert "room for 10 elements before 'D'" in examine([tmp_path / "x.pnk"]).diagnostics[0].text
 
 
 def test_ld32_of_a_local_that_hides_a_global(tmp_path):
@@ -67,7 +79,9 @@ def test_headers_flags_and_files_as_users_save_them(tmp_path):
     (tmp_path / "util.🥞").write_bytes(b"\xef\xbb\xbf#define word(n) \\\r\n (@base + (n) * 8)\r\n#define B 12")
     (tmp_path / "x.🥞").write_text("#include <slots.h>\nfun f() { st word(A), lds 1 word(B); return 0; }")
     command = ("lint", "util.🥞", "x.🥞", "-I", "my inc")
-    assert c2pnk(*command, cwd=tmp_path).stdout == "x: no faults\n"
+    assert (
+        c2pnk(*command, cwd=tmp_path).stdout == "x: no faults, if the heap has at least 104 bytes (see --heap-size)\n"
+    )
     errors = c2pnk(*command, "-DWIDE", cwd=tmp_path).stderr
     assert errors.startswith("util.🥞:3:9: error: 'B' overlaps 'A', in bytes 96 to 103")
     assert "\nx.🥞:2:" in errors
@@ -76,7 +90,7 @@ def test_headers_flags_and_files_as_users_save_them(tmp_path):
 @pytest.mark.parametrize("level", LEVELS)
 def test_generated_pancake_has_no_faults(tmp_path, level):
     for component in bundled_components():
-        assert found(tmp_path, translate(replace(component.request, level=level)).pancake) == []
+        assert {*found(tmp_path, translate(replace(component.request, level=level)).pancake)} <= {("remark", "overlap")}
 
 
 def test_the_manuals_picture_shows_the_overlap_and_c_memory(tmp_path):
