@@ -1,6 +1,7 @@
 """What Pancake means, as steps, after CakeML's panSemScript.sml. A value of any shape is a row of words."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 from c2pnk.base.diagnostics import Location
@@ -30,8 +31,8 @@ Value = tuple[tree.Shape, list[Operand]]
 class Pancake:
     """A whole program. `start` is what `cml_main` runs."""
 
-    def __init__(self, program: Program, base: Term) -> None:
-        self.shapes, self.base = program.shapes, base
+    def __init__(self, program: Program, base: Term, is_made_up: Callable[[str, str], bool]) -> None:
+        self.shapes, self.base, self.is_made_up = program.shapes, base, is_made_up
         self.trees = {node.name: node for node in program.declarations if isinstance(node, tree.Function)}
         self._callees = {name: set(_calls(node.body)) for name, node in self.trees.items()}
         self.recursive = {name for name in self.trees if name in self._reached(name)}
@@ -58,7 +59,7 @@ class Pancake:
         self.start = Function("cml_main", (), [*lowering.steps, Step("return")])
 
     def _function(self, node: tree.Function) -> Function:
-        lowering = _Lowering(self)
+        lowering = _Lowering(self, node.name)
         parameters = [word for name, shape in node.parameters for word in lowering.declare(name, shape)]
         lowering.emit("jump", data=(1,))  # so that no loop starts at the first step
         lowering.block(node.body)
@@ -80,8 +81,9 @@ class _Primed(tree.While):
 
 
 class _Lowering:
-    def __init__(self, program: Pancake) -> None:
+    def __init__(self, program: Pancake, function: str = "") -> None:
         self.program, self.shapes = program, program.shapes
+        self.is_made_up = partial(program.is_made_up, function)
         self.steps: list[Step] = []
         self.scope: dict[str, tuple[tree.Shape, list[str]]] = {}
         self.loops: list[tuple[list[int], list[int]]] = []  # the breaks and the continues of each loop
@@ -171,7 +173,7 @@ class _Lowering:
 
     def block(self, body: Sequence[tree.Stmt]) -> None:
         outer = dict(self.scope)
-        body = _unprimed(body, {*self.scope, *self.program.globals})
+        body = _unprimed(body, {*self.scope, *self.program.globals}, self.is_made_up)
         for node in body:
             self.at = node.location or self.at
             self.statement(node)
@@ -250,23 +252,45 @@ class _Lowering:
             self.steps[-1] = Step("unknown", data="the end of a block")
 
 
-def _unprimed(body: Sequence[tree.Stmt], names: set[str]) -> list[tree.Stmt]:
-    """Makes one loop of `R; while c { B; R }`, where R are shared loads. `names` are the variables in scope."""
+def _unprimed(body: Sequence[tree.Stmt], names: set[str], is_made_up: Callable[[str], bool]) -> list[tree.Stmt]:
+    """Makes one loop of `R; while c { B; R }`, which has R before each `continue` too. R are shared loads, and
+    assignments to variables that the C lacks. `names` are the variables in scope."""
     done: list[tree.Stmt] = []
     for node in body:
-        if isinstance(node, tree.While) and tree.Keyword("continue") not in _inside(node.body):
-            declared = [one.name for one in (*done, *node.body) if isinstance(one, tree.Declare)]
-            is_plain = len(names.union(declared)) == len(names) + len(declared)  # so a name means one thing
-            rest, reads = list(node.body), list[tree.Stmt]()
+        if isinstance(node, tree.While):
+            outer = [*names, *(one.name for one in done if isinstance(one, tree.Declare))]
+            inner = {one.name for one in _inside(node.body) if isinstance(one, tree.Declare)}
+            is_plain = len(inner.union(outer)) == len(inner) + len(outer)  # so a name means one thing
+            rest, reads, before = node.body, list[tree.Stmt](), list(done)
             for at in reversed(range(len(done) if is_plain else 0)):
-                if isinstance(last := done[at], tree.SharedLoad) and [last] == rest[-1:]:
-                    reads.insert(0, rest.pop())
-                    del done[at]
-                elif not (isinstance(last, tree.Declare) and isinstance(last.value, tree.Number)):
+                last, left = done[at], []
+                if isinstance(last, tree.Declare) and last.shape == 1:
+                    if isinstance(last.value, tree.Number):
+                        continue
+                    left = [replace(last, value=tree.Number(0))]
+                    last = tree.Assign(last.name, last.value, location=last.location)
+                shorter = _without(last, rest) if isinstance(last, tree.SharedLoad | tree.Assign) else None
+                if shorter is None or shorter == rest or (isinstance(last, tree.Assign) and not is_made_up(last.name)):
                     break
-            node = _Primed(node.condition, tuple(rest), tuple(reads), location=node.location)
+                rest, reads, before[at : at + 1] = shorter, [last, *reads], left
+            if any(isinstance(one, tree.SharedLoad) or any(_calls((one,))) for one in reads):
+                done, node = before, _Primed(node.condition, rest, tuple(reads), location=node.location)
         done.append(node)
     return done
+
+
+def _without(last: tree.Stmt, body: tuple[tree.Stmt, ...], is_whole: bool = True) -> tuple[tree.Stmt, ...] | None:
+    """A loop's body, or a part of it, without the statement that ends each turn. None if some turn ends otherwise."""
+    done: list[tree.Stmt] = []
+    for node in body:
+        if node == tree.Keyword("continue") and (not done or done.pop() != last):
+            return None
+        for key in ("then", "otherwise") if isinstance(node, tree.If) else ("body",) * isinstance(node, tree.Block):
+            if (inner := _without(last, getattr(node, key), False)) is None:
+                return None
+            node = replace(node, **{key: inner})  # type: ignore[arg-type]
+        done.append(node)
+    return None if is_whole and _falls_through(body) and (not done or done.pop() != last) else tuple(done)
 
 
 def _inside(body: Sequence[tree.Stmt], into: tuple[type, ...] = (tree.If, tree.Block)) -> Iterator[tree.Stmt]:

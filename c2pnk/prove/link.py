@@ -56,7 +56,7 @@ class Linked:
 
         self._heap = self._stored_in("cml_heap")[0]
         self.heap = self.objects[self._heap] = Object("heap", "heap", self._heap.type.size, self._heap.align)
-        self.pancake = Pancake(program, self.heap.address)
+        self.pancake = Pancake(program, self.heap.address, self._is_made_up)
         self.heap_bytes = self._stored_in("cml_stack")[1]
         self.regions = self._regions((self.heap_bytes & -16) - 8 * len(self.pancake.cells))
         self._pair_data()
@@ -318,6 +318,12 @@ class Linked:
 
     def _lowered(self, symbol: Symbol) -> Function:
         return from_llvm.read(symbol, self.address, self.promises.get(symbol.module) or promises.Promises())
+
+    def _is_made_up(self, function: str, variable: str) -> bool:
+        """Whether the C lacks a variable that a Pancake function has. It is only a hint."""
+        named = (self.lowered(s).names.values() for s in self._defined if s.is_function and s.name == function)
+        is_known = self.hints.is_optimised or variable in self.pancake.globals
+        return not is_known and all(variable.removeprefix("inner_") not in names for names in named)
 
     def library(self, name: str) -> Function:
         self.assumed.update(["floating point is as rules/float.c has it"] * name.startswith("f"))

@@ -191,6 +191,9 @@ POLLED = {
     "!ld32 y, p + 4;": False,
     "if x == 7 { continue; } !ld32 x, p; !ld32 y, p + 4;": False,
     "var p = p + 16; !ld32 x, p; !ld32 y, p + 4;": False,
+    "if x == 7 { !ld32 x, p; !ld32 y, p + 4; continue; } !ld32 x, p; !ld32 y, p + 4;": True,
+    "if x == 7 { !ld32 y, p + 4; continue; } !ld32 x, p; !ld32 y, p + 4;": False,
+    "if x == 7 { var p = p + 16; !ld32 x, p; !ld32 y, p + 4; continue; } !ld32 x, p; !ld32 y, p + 4;": False,
 }
 
 
@@ -204,8 +207,18 @@ def with_body(given, name, body):
 @pytest.mark.parametrize("name", POLLING)
 def test_a_loop_may_be_primed(tmp_path, name, qualifier):
     given = subject(tmp_path, POLLING[name] % qualifier)
-    for reads, is_right in list(POLLED.items())[: 4 if qualifier and name == "in the test" else 1]:
+    for reads, is_right in list(POLLED.items())[: None if qualifier and name == "in the test" else 1]:
         assert proving.attempt(with_body(given, "f", PRIMED % reads), seconds=4).ok == is_right, reads
+
+
+@pytest.mark.parametrize("loop", ["while (next(p))", "for (long n = next(p); n; n = next(p))"])
+def test_a_loop_may_be_primed_by_a_call(tmp_path, loop):
+    text = """static long left; void use(long); static long next(long p) { return left-- & p; }
+        void f(long p) { %s use(1); }"""
+    given, name = subject(tmp_path, text % loop), "n" if "for" in loop else "more"
+    for again, is_right in ((f"{name} = next(p);", True), (f"{name} = next(p + 1);", False)):
+        edited = with_body(given, "f", f"var {name} = next(p); while {name} {{ call_use(1); {again} }}")
+        assert proving.attempt(edited, seconds=4).ok == is_right, again
 
 
 def test_memory_is_frozen_for_handlers_when_init_stays_in_c(tmp_path):
