@@ -25,7 +25,7 @@ class Location:
     column: int = 0
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+        return ":".join(map(str, (self.file, *filter(None, (self.line, self.line and self.column)))))
 
     @property
     def brief(self) -> str | None:

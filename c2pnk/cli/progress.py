@@ -19,6 +19,6 @@ def progress(total: int) -> Iterator[Callable[[str, int], None]]:
             is_new = topic != bar.tasks[0].description
             bar.update(task, description=topic, advance=steps)
             if is_new and not console.is_terminal:
-                console.out(f"[{bar.tasks[0].completed}/{total}] {topic}", highlight=False)
+                console.out(f"[{min(bar.tasks[0].completed, total)}/{total}] {topic}", highlight=False)
 
         yield advance

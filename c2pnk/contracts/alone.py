@@ -96,7 +96,12 @@ class Alone(Product):
         self.ledger.failed.add(site)
 
     def _avoid(self, state: State, why: str, condition: Term) -> None:
-        if self.ledger.checks_safety and why not in _ASSUMED and not self._clause(state):
+        if why in _ASSUMED:
+            return
+        if site := self._clause(state):  # the code does not evaluate it, so it may not be taken to be defined
+            if len(state.source.frames) > 1 or not site.text.startswith("requires"):
+                self.oblige(state, site, condition)
+        elif self.ledger.checks_safety:
             self.oblige(state, Site(f"no {re.sub('^an? ', '', why)}", state.source.location), condition)
 
     def need(self, state: State, side: Side, condition: Term, why: str) -> None:

@@ -1,22 +1,16 @@
 """A verdict on each contract and each safety check: a proof for all runs, and then a search for those that fail."""
 
-from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
-
 from c2pnk.base.diagnostics import Diagnostic
-from c2pnk.contracts.alone import Alone, Ledger, Site, clause_at
-from c2pnk.prove import explain, refute
+from c2pnk.contracts.alone import Alone, Ledger, clause_at
+from c2pnk.contracts.examples import search
+from c2pnk.prove import explain
 from c2pnk.prove.code import Unknown
 from c2pnk.prove.link import CHECKING, Linked
 from c2pnk.prove.product import Failure
 from c2pnk.prove.solver import OutOfTime, Solver
-from c2pnk.prove.state import Mismatch, State
 from c2pnk.prove.verdicts import Check, Proof, Settings, Verdict
 
 _STILL = "no other component writes meanwhile"
-_TRIES = 4  # replays for one site
 
 
 def prove(linked: Linked, settings: Settings, proof: Proof) -> None:
@@ -27,10 +21,11 @@ def prove(linked: Linked, settings: Settings, proof: Proof) -> None:
     still = Ledger(False, True, looks=hostile.looks)
     trouble = _attempt(linked, solver, hostile) or (_attempt(linked, solver, still) if hostile.looks else "")
     hostile.failed -= hostile.looks
-    examples: dict[Site, refute.Counterexample] = {}
-    for ledger in (ledger for ledger in (hostile, still) if ledger.failed):
+    if hostile.failed | still.failed:
         settings.progress("looking for a counterexample")
-        _search(linked, Solver(settings.seconds / 4), ledger, examples)
+    examples = search(linked, Solver(settings.seconds / 4), settings.safety, False, hostile.failed)
+    # One that needs no race is easier to read and to run.
+    examples |= search(linked, Solver(settings.seconds / 4), settings.safety, True, still.failed | examples.keys())
 
     proof.assumptions += sorted(f"{stated[site]} {site.text}" for site in hostile.assumed)
     proof.unchecked = sorted(hostile.unchecked - {""})
@@ -39,7 +34,8 @@ def prove(linked: Linked, settings: Settings, proof: Proof) -> None:
         if settings.functions and name not in settings.functions:
             continue
         verdict: Verdict = "unknown"
-        if example := examples.get(site):
+        example, run = examples.get(site, (None, []))
+        if example:
             verdict, reason = "refuted", explain.story(example, f"'{site.text}' fails")
             proof.diagnostics.append(Diagnostic("error", "refuted", reason, site.at, notes=explain.inputs(example)))
         elif site in hostile.failed | still.failed:
@@ -50,7 +46,7 @@ def prove(linked: Linked, settings: Settings, proof: Proof) -> None:
                 "proved",
                 _STILL if site in hostile.looks else "no run reaches it" * (site not in hostile.seen),
             )
-        proof.contracts.append(Check(site.text, name, (site.at and site.at.brief) or "", verdict, reason))
+        proof.contracts.append(Check(site.text, name, (site.at and site.at.brief) or "", verdict, reason, run))
     proof.diagnostics += [Diagnostic("error", "unproved", trouble)] if trouble else []
 
 
@@ -69,39 +65,3 @@ def _attempt(linked: Linked, solver: Solver, ledger: Ledger) -> str:
         at = cause.state.source.location if isinstance(cause, Failure) else None
         return f"{f'{at.brief}: ' if at else ''}for contracts and safety, the checker cannot follow {cause}"
     return ""
-
-
-def _search(linked: Linked, solver: Solver, proved: Ledger, examples: dict[Site, refute.Counterexample]) -> None:
-    tries = Counter[Site]()
-    scratch = replace(proved, seen={}, assumed=set(), unchecked=set(), looks=set(proved.looks))
-
-    def replaying(wanted: Site) -> Callable[..., refute.Replay]:
-        class Replay(refute.Replay, Alone):
-            ledger = scratch
-
-            def is_open(self, site: Site) -> bool:
-                return site == wanted
-
-            def broken(self, state: State, site: Site) -> None:
-                raise Failure(state, Mismatch(site.text))
-
-        return Replay
-
-    class Search(refute.Search, Alone):
-        ledger = scratch
-
-        def fail(self, state: State, cause: Exception) -> list[State]:
-            return []
-
-        def is_open(self, site: Site) -> bool:
-            return site in proved.failed and site not in examples and tries[site] < _TRIES * self.turns
-
-        def broken(self, state: State, site: Site) -> None:
-            tries[site] += 1
-            with suppress(Unknown):
-                if example := refute.replay(linked, solver, state, replaying(site)):
-                    examples[site] = example
-            if proved.failed <= examples.keys():
-                raise OutOfTime  # there is no more to look for
-
-    refute.search(linked, solver, linked.entries, Search)

@@ -33,11 +33,10 @@ def declarations(work: Work) -> Iterator[tree.Annotation]:
     if not notes:
         return
     scale = " : ".join(f"address % 8 == {byte} ? {256**byte}" for byte in range(7))
-    yield tree.Annotation(
-        f"function {_FIELD}(word: Int, address: Int, limit: Int): Int {{ word / ({scale} : {256**7}) % limit }}"
-    )
+    head = f"function {_FIELD}(word: Int, address: Int, limit: Int): Int requires limit > 0"
+    yield tree.Annotation(f"{head} {{ word / ({scale} : {256**7}) % limit }}")
     yield tree.Annotation(f"model field {_SHARED}")
-    yield from (tree.Annotation(f"extern field u{bits}: Map[Int, Int]") for bits in (8, 16, 32, 64))
+    yield from (tree.Annotation(f"extern field u{bits}: Seq[Int]") for bits in (8, 16, 32, 64))
     for name, start, size, is_writable in system_file.regions(work.request.systems, work.request.name):
         for bits in (8, 16, 32, 64):
             span = f"{start:#x}..{start + size:#x}:{bits // 8}"
@@ -49,7 +48,7 @@ class _Printer:
 
     def __init__(self, work: Work, names: Mapping[Var, str]) -> None:
         self.work, self.names = work, {RESULT: "retval", **names}
-        self.globals = {item: work.scope.globals[var] for var, item in work.program.globals}
+        self.globals = {item: f"gv.{work.scope.globals[var]}" for var, item in work.program.globals}
 
     def truth(self, expr: Expr, bare: bool = False) -> str:
         match expr:
@@ -66,6 +65,8 @@ class _Printer:
 
     def number(self, expr: Expr) -> str:
         match expr:
+            case Const(value) if value == -(1 << 63):  # the verifier reads the digits first, as a signed word
+                return f"({value + 1} - 1)"
             case Const(value):
                 return str(value) if value >= 0 else f"({value})"
             case Var() if expr in self.names:
@@ -73,14 +74,18 @@ class _Printer:
             case Origin(operand) | Binary("+", operand, Const(0)):
                 return self.number(operand)
             case Wrap(operand, type_):
-                is_plain = type_.signed or type_.bits == 64
-                return self.number(operand) if is_plain else f"({self.number(operand)} % {1 << type_.bits})"
+                text, half = self.number(operand), 1 << type_.bits - 1
+                wrapped = f"(({text} + {half}) % {2 * half} - {half})" if type_.signed else f"({text} % {2 * half})"
+                return text if type_.bits == 64 else wrapped
             case Binary("old", operand):
                 return f"old({self.number(operand)})"
             case Binary("?", test, Binary(":", yes, no)):
                 return f"(({self.truth(test, True)}) ? {self.number(yes)} : {self.number(no)})"
             case Binary(operator) if operator in _TRUTHS:
                 return f"(({self.truth(expr, True)}) ? 1 : 0)"
+            case Binary("/" | "%" as operator, left, right):  # C rounds towards zero
+                a, b = self.number(left), self.number(right)
+                return f"(({a} >= 0) ? {a} {operator} {b} : 0 - (0 - {a}) {operator} {b})"
             case Binary(operator, left, right) if operator not in _SHIFTS or isinstance(right, Const):
                 sign = operator[0] if operator in ("/+", "%+") else operator
                 return f"({self.number(left)} {sign} {self.number(right)})"

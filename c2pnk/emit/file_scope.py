@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 
 from c2pnk.base import rules
-from c2pnk.emit.names import Names
+from c2pnk.emit.names import VERIFIERS, Names
 from c2pnk.ir import walk
 from c2pnk.ir.foreign import CallOut, Wrapper
-from c2pnk.ir.nodes import Address, Const, Foreign, Written
+from c2pnk.ir.nodes import Address, Const, Foreign, Note, Written
 from c2pnk.ir.symbols import BASE, Function, Program, Symbol
 from c2pnk.ir.types import Int
 from c2pnk.layout.heap import HeapMap
@@ -34,7 +34,8 @@ class FileScope:
                 self.wrappers[stmt.wrapper] = foreign.first_free(_names_of_wrapper(stmt.wrapper))
 
         # No local may shadow a global, and a macro replaces its name everywhere. `a` and `x` are macros' parameters.
-        self.visible = Names(fixed)
+        has_contracts = any(isinstance(stmt, Note) and stmt.claim for stmt in statements)
+        self.visible = Names(fixed | VERIFIERS if has_contracts else fixed)
         self.globals = {
             var: var.name if var.name in fixed and not item.location else self.visible.fresh(var.name, ("a", "x"))
             for var, item in program.globals

@@ -9,6 +9,11 @@ from c2pnk.pancake.lexer import KEYWORDS
 # Later builds of cake reserve more words, `main` is special, `@base` and its kin are not foreign calls, and the
 # preprocessor has names of its own.
 _RESERVED = KEYWORDS | {"try", "catch", "throw", "exception", "main", "base", "top", "biw", "defined", "unix", "linux"}
+# pancake-transpiler refuses a variable that has one of these names.
+VERIFIERS = {
+    "heap", "local_mem", "shared_mem", "gv", "read", "write", "wildcard", "acc", "alen", "old", "result", "retval",
+    "bounded", "bounded8", "bounded16", "bounded32", "bounded64",
+}  # fmt: skip
 
 
 def identifier(text: str) -> str:

@@ -66,6 +66,7 @@ class Check:
     at: str
     verdict: Verdict
     reason: str = ""
+    run: list[dict[str, object]] = field(default_factory=list)  # all that the outside does in a refutation, in order
 
 
 @dataclass

@@ -9,13 +9,11 @@ from dataclasses import replace
 import pytest
 from board_support import long_test
 from support import ROOT, c2pnk
-from translating import request
+from translating import link, request
 
 from c2pnk.base.diagnostics import InputError
 from c2pnk.integrate import proving
-from c2pnk.integrate.corpus.components import bundled_components
 from c2pnk.pipeline import translate
-from c2pnk.request import Source
 
 HEAD = "#include <c2pnk.h>\n"
 STACK = """
@@ -65,6 +63,21 @@ def test_contracts_are_proved_and_written_into_the_pancake(tmp_path):
     assert "/@ ensures retval == ((n * 2) % 4294967296) @/" in text and "/@ invariant sum == " in text
     assert "/@ requires c2pnk_field(heap[s / 8], s, 4294967296) != 4 @/" in text
     assert "/@ shared r u32 region_a_b_u32[0x2000..0x3000:4] @/" in text
+
+
+@pytest.mark.parametrize(
+    ("contract", "written"),
+    [
+        ("g < 3", "gv.g <+ 3"),
+        ("result < 3", "result_2 <+ 3"),
+        ("g != 1ul << 63", "gv.g != (-9223372036854775807 - 1)"),
+        ("(signed char)g < 0", "((gv.g + 128) % 256 - 128) < 0"),
+        ("x % 3 == 1", "((x >= 0) ? x % 3 : 0 - (0 - x) % 3) == 1"),
+    ],
+)
+def test_an_annotation_is_in_the_verifiers_terms(tmp_path, contract, written):
+    text = f"static unsigned long g; PNK_REQUIRES({contract}) long f(unsigned long result, long x) {{ return g++; }}"
+    assert f"/@ requires {written} @/" in translate(request(tmp_path, HEAD + text)).pancake
 
 
 def test_contracts_change_nothing_at_level_2_and_vanish_under_other_compilers(tmp_path):
@@ -132,6 +145,11 @@ def test_only_a_contract_about_shared_memory_may_take_it_to_stay_still(tmp_path)
     assert ["meanwhile" in check.reason for check in proof.contracts if check.verdict == "proved"] == [True]
 
 
+def test_a_contract_must_be_defined_since_the_code_does_not_evaluate_it(tmp_path):
+    text = "unsigned f(unsigned x) { PNK_ASSERT(10 / x < 11); return 5 / x; }"
+    assert verdicts(tmp_path, text, safety=True)[1]["assert 10 / x < 11"] == "refuted"
+
+
 SAFETY = """
 extern unsigned shared;
 struct device { PNK_REGION(64) char *memory; };
@@ -180,18 +198,65 @@ SEEDED = [
 ]
 
 
-@long_test
-@pytest.mark.parametrize(("name", "file", "old", "new", "contract"), SEEDED)
-def test_a_bug_in_the_bundled_c_is_refuted(tmp_path, name, file, old, new, contract):
-    (wanted,) = (component.request for component in bundled_components() if component.name == name)
-    shutil.copytree(wanted.sources[0].path.parent, tmp_path, dirs_exist_ok=True)
+# Plays the rest of the system: memory appears where it is touched, and changes only at calls in and out.
+PEER = """
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+extern char config[];
+void init(void), notified(unsigned);
+static void appear(int signal, siginfo_t *info, void *context) {
+    char *page = (char *)((long)info->si_addr & -4096);
+    if (!page || mmap(page, 4096, 3, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != page) _Exit(1);
+}
+static void put(char *at, long size, unsigned long value) { memcpy(at, &value, size); }
+static void next(void) { static int turn; switch (turn++) { %s default: exit(2); } }
+void microkit_notify(void) { next(); }
+void microkit_deferred_notify(void) { next(); }
+void cache_clean(void) { next(); }
+void cache_clean_and_invalidate(void) { next(); }
+void panic(void) { exit(3); }
+int main(void) {
+    sigaction(SIGSEGV, &(struct sigaction){ .sa_sigaction = appear, .sa_flags = SA_SIGINFO }, 0);
+    %s
+}
+"""
+
+
+def peer(run):
+    turns, configuration, calls = [], "", ""
+    for step in run:
+        if "read" in step:  # the first read of a byte after a call says what it held
+            put = f"put((char *){step['read'] or 0} + {step['offset']}ul, {step['size']}, {step['value']}ul);"
+            turns[-1] = put + turns[-1]
+            configuration += put * bool(step["read"])
+        else:
+            turns.append("")
+            calls += f"next(); {step['call']}({str(step['arguments'])[1:-1]});" if "call" in step else ""
+    return PEER % ("".join(f"case {n}: {puts} break;" for n, puts in enumerate(turns)), configuration + calls)
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "old", "new", "contract"),
+    [pytest.param(*bug, marks=[long_test] * (n != 3), id=str(n)) for n, bug in enumerate(SEEDED)],
+)
+def test_a_bug_in_the_bundled_c_is_refuted_with_values_that_fail_when_run(tmp_path, name, file, old, new, contract):
+    shutil.copytree(ROOT / "corpus/sddf", tmp_path, dirs_exist_ok=True)
     text = (tmp_path / file).read_text()
     assert text.count(old) == 1
     (tmp_path / file).write_text(text.replace(old, new))
-    wanted = replace(wanted, sources=(Source(tmp_path / f"{name}.c", wanted.sources[0].flags),))
+    wanted = request(tmp_path, (tmp_path / f"{name}.c").read_text(), flags=(f"-I{tmp_path / 'microkit'}",))
     proof = proving.with_contracts(wanted, translate(wanted), seconds=60)
-    assert "refuted" in [check.verdict for check in proof.contracts if contract in check.contract]
-    result = c2pnk(
-        "compare", f"{name}.c", "--scenario", f"scenarios/{name}.toml", "--", *wanted.sources[0].flags, cwd=tmp_path
-    )
-    assert result.returncode == 1 and re.search("broken contract|the C is still going", result.stderr)
+    assert {row.verdict for row in proof.rows} == {"proved"}  # so to run the Pancake is to run the C
+    check = next(check for check in proof.contracts if contract in check.contract and check.verdict == "refuted")
+
+    def run():
+        source = (tmp_path / f"{name}.c").read_text()
+        built = link(tmp_path, source, peer(check.run), flags=wanted.sources[0].flags, check_promises=True)
+        assert built.returncode == 0, built.stderr
+        return subprocess.run([tmp_path / "a.out"], capture_output=True, text=True, timeout=60, check=False).stderr
+
+    assert f"broken contract at {check.at}: {check.contract}" in run()
+    (tmp_path / file).write_text(text)
+    assert "broken" not in run()
