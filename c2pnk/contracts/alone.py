@@ -12,14 +12,15 @@ from typing import NamedTuple
 from c2pnk.base.diagnostics import Location
 from c2pnk.prove import terms
 from c2pnk.prove.code import TRAP, Access, Copy, Event, Function, Object, Signature, Step, Unknown
-from c2pnk.prove.invariants import Cell, Guess
 from c2pnk.prove.link import CHECKING, Entry, Linked
 from c2pnk.prove.machine import RETURN, STORE, Urge
 from c2pnk.prove.memory import Place, fits
-from c2pnk.prove.product import Failure, Position, Product
+from c2pnk.prove.product import Failure, Position
 from c2pnk.prove.solver import Solver
 from c2pnk.prove.state import Block, Fork, Read, Side, State, Undefined, merge
 from c2pnk.prove.terms import ONE, ZERO, Term, const
+from c2pnk.search.guide import Guided
+from c2pnk.search.houdini import Cell, Guess
 
 _URGE = Urge(True, Event(Signature(STORE, (64, 64)), ()))  # the C never waits, and copies a word at a time
 _ASSUMED = ("a broken promise", "an access that is not aligned", "a return that is ruled out")
@@ -61,7 +62,7 @@ def _callee(step: Step) -> str:
     return str(pointer.data[0].name) if isinstance(pointer, Term) and pointer.op == "address" else ""
 
 
-class Alone(Product):
+class Alone(Guided):
     ledger: Ledger
 
     def __init__(self, linked: Linked, solver: Solver) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from c2pnk.contracts.alone import Alone, Ledger, Site
-from c2pnk.prove import refute, terms
+from c2pnk.prove import terms
 from c2pnk.prove.code import Event, Unknown
 from c2pnk.prove.link import Entry, Linked
 from c2pnk.prove.machine import RETURN, STORE, Urge
@@ -15,6 +15,7 @@ from c2pnk.prove.product import Failure
 from c2pnk.prove.solver import OutOfTime, Solver
 from c2pnk.prove.state import Mismatch, Side, State
 from c2pnk.prove.terms import Term, const
+from c2pnk.search import refute
 
 _TRIES = 4  # replays for one site
 _APART = 1 << 32  # between the regions that pointers from outside are given

@@ -3,12 +3,12 @@
 from c2pnk.base.diagnostics import Diagnostic
 from c2pnk.contracts.alone import Alone, Ledger, clause_at
 from c2pnk.contracts.examples import search
-from c2pnk.prove import explain
 from c2pnk.prove.code import Unknown
 from c2pnk.prove.link import CHECKING, Linked
 from c2pnk.prove.product import Failure
 from c2pnk.prove.solver import OutOfTime, Solver
-from c2pnk.prove.verdicts import Check, Proof, Settings, Verdict
+from c2pnk.search import explain
+from c2pnk.search.verdicts import Check, Proof, Settings, Verdict
 
 _STILL = "no other component writes meanwhile"
 
@@ -58,7 +58,7 @@ def _attempt(linked: Linked, solver: Solver, ledger: Ledger) -> str:
         states = [machine.start()]
         for entry in linked.first:
             states = machine.enter(states, entry)
-        machine.events(states, [entry for entry in linked.entries if entry not in linked.first], lambda _: None)
+        machine.events(states, [entry for entry in linked.entries if entry not in linked.first])
     except OutOfTime:
         return "the contracts and safety checks were not all decided in time; raise --timeout"
     except (Failure, Unknown) as cause:

@@ -13,13 +13,14 @@ from c2pnk.request import Request, Translation
 from c2pnk.request.flags import for_clang
 
 if TYPE_CHECKING:
-    from c2pnk.prove.verdicts import Proof, Subject
+    from c2pnk.prove.theorem import Subject
+    from c2pnk.search.verdicts import Proof
 
 
 def subject(request: Request, translation: Translation) -> "Subject":
     if not (find_spec("bitwuzla") and find_spec("ziglang")):
         raise ToolError("proving needs clang and a solver, which come as an extra", "pip install 'c2pnk[prove]'")
-    from c2pnk.prove.verdicts import Subject
+    from c2pnk.prove.theorem import Subject
 
     def with_real_paths(flags: tuple[str, ...]) -> list[str]:
         return [flag.replace("-ffile-prefix-map=", "-fmacro-prefix-map=", 1) for flag in for_clang(flags)]
@@ -46,7 +47,7 @@ def subject(request: Request, translation: Translation) -> "Subject":
 
 
 def attempt(given: "Subject", **settings: Any) -> "Proof":
-    from c2pnk.prove.verdicts import Settings, prove
+    from c2pnk.search.verdicts import Settings, prove
 
     return prove(given, Settings(**settings))
 
@@ -55,7 +56,7 @@ def with_contracts(request: Request, translation: Translation, **settings: Any) 
     """Proves the translation, and then the C's contracts and with `safety` its safety."""
     given = subject(request, translation)
     from c2pnk.contracts import verdicts
-    from c2pnk.prove.verdicts import Settings, run
+    from c2pnk.search.verdicts import Settings, run
 
     proof, chosen = attempt(given, **settings), Settings(**settings)
     if not (translation.checking or chosen.safety):

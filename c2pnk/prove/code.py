@@ -90,16 +90,10 @@ class Local(NamedTuple):
     at: Location | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class Loop:
-    """For the C, all of it only helps to pair loops."""
-
     end: int = 0  # the step after the loop
-    test: tuple[Operand, ...] = ()  # Pancake: the operands of its first test
     is_primed: bool = False  # Pancake: the C may make the reads for its test before its head, or after it
-    is_short: bool = False  # Pancake: its partner may look as if it had been unrolled
-    partner: Any = None  # Pancake: where the C was when this turn began
-    skips: set[Any] = field(default_factory=set)  # Pancake: outer loops of the C's that were merged into this one
 
 
 @dataclass(eq=False)

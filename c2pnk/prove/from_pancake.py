@@ -23,7 +23,6 @@ _MEANINGS: dict[str, Callable[[Term, Term], Term]] = {
     "||": lambda a, b: terms.or_(terms.truth(a), terms.truth(b)),
     "#>>": lambda a, b: terms.or_(terms.moved(a, -b.data), terms.moved(a, 64 - b.data)),
 }
-_TESTS = [_MEANINGS[operator] for operator in _OPERATORS if operator[0] in "=!<>" and operator[:2] not in ("<<", ">>")]
 
 Value = tuple[tree.Shape, list[Operand]]
 
@@ -242,11 +241,6 @@ class _Lowering:
         self.emit("jump", data=(head,))
         self.land(*breaks)
         loop.end = len(self.steps)
-        tests = (
-            n for n in range(head, loop.end) if self.steps[n].op == "branch" and isinstance(self.steps[n].args[0], str)
-        )
-        first = self.steps[head : next(tests, head)]
-        loop.test = tuple(arg for step in first if step.op == "set" and step.data[0] in _TESTS for arg in step.args)
         if not continues and not _falls_through(node.body):  # it runs once, as a block that `break` leaves
             self.steps[head] = Step("jump", data=(head + 1,))
             self.steps[-1] = Step("unknown", data="the end of a block")

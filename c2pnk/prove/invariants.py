@@ -1,371 +1,98 @@
-"""Finds what holds each time a loop's head is reached, by guessing much and dropping what fails (Houdini).
+"""An invariant is a state with holes. It covers another state if some values for the holes make the two the same."""
 
-The first state to arrive is the base. The invariant is that state, with new symbols in the cells that the loop
-changes, and with the guesses that tie those together. It covers another state if all else is the same in that one,
-and the guesses hold there too.
-"""
-
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from c2pnk.prove import terms
-from c2pnk.prove.code import Object
-from c2pnk.prove.machine import Machine
-from c2pnk.prove.solver import relevant
-from c2pnk.prove.state import Block, Read, Side, State
-from c2pnk.prove.terms import ONE, ONES, ZERO, Term, const
+from c2pnk.prove.solver import Solver
+from c2pnk.prove.state import FORGOTTEN, Block, Read, Side, State
+from c2pnk.prove.terms import ONES, ZERO, Substitution, Term, const
 
-_MANY = 500  # claims, beyond which the unlikely ones are dropped unasked
-_BATCH = 16  # claims in one query
-_ANY_INDEX = terms.symbol("index", ONES & -8)  # in no state, so a proof about it is one about every index
+ANY_INDEX = terms.symbol("index", ONES & -8)  # in no state, so a proof about it is one about every index
 
 
-class Cell(NamedTuple):
-    """Some bits of a variable, of a word of an object or of a logged read; or a whole object, with `name` None."""
-
-    is_source: bool
-    owner: Any  # the depth of a frame, an object, or a read's site
-    name: Any  # a variable, an offset, or a field of the read
-    start: int = 0
-    bits: int = 64
-
-
-class Guess(NamedTuple):
-    """
-    | kind | claim |
-    |---|---|
-    | same | the cell equals the other |
-    | step | the cell has grown by `number` times what the other has |
-    | load | the cell holds what it was loaded from, at an offset that has grown in that way |
-    | bits | the cell fits in `number` bits |
-    | below | the cell is less than `number` |
-    | stated | the loop's invariant at step `number` holds |
-    | phase | the cell is as it was, modulo 8 |
-    | kept | the word at offset `number` of the object is as it was |
-    """
-
-    kind: str
-    cell: Cell
-    other: Any = None
-    number: Any = 0
-    is_signed: bool = False  # the other cell's sign is extended
-
-
-@dataclass
-class Lessons:
-    """What has been learnt of one loop. It only grows, and serves again when the loop is met again."""
-
-    varied: dict[Cell, frozenset[Any]] = field(default_factory=dict)  # with the origins of its values
-    strides: dict[Cell, dict[int, None]] = field(default_factory=dict)
-    tried: set[Guess] = field(default_factory=set)  # on a value that the loop has changed
-    wrong: set[Any] = field(default_factory=set)  # guesses, facts, and the sites of reads
-
-
-def _side(state: State, cell: Cell) -> Side:
-    return state.source if cell.is_source else state.target
-
-
-def _whole(state: State, cell: Cell) -> Term:
-    if isinstance(cell.owner, int):
-        return _side(state, cell).frames[cell.owner].variables[cell.name]
-    if isinstance(cell.owner, Object):
-        block = _side(state, cell).memory[cell.owner]
-        return block.flat if cell.name is None else block.word(const(cell.name))
-    term: Term = getattr(_logged(state)[cell.owner], cell.name)
-    return term
-
-
-def _get(state: State, cell: Cell) -> Term:
-    return _whole(state, cell) if cell.bits == 64 else terms.extract(_whole(state, cell), cell.start, cell.bits)
-
-
-def _put(state: State, cell: Cell, value: Term) -> None:
-    side = _side(state, cell)
-    if cell.name is None:
-        side.memory[cell.owner] = Block(value, {})
-        return
-    if isinstance(cell.owner, int):
-        side.frames[cell.owner].variables[cell.name] = value
-    elif isinstance(cell.owner, Object):
-        word = terms.insert(_whole(state, cell), cell.start, cell.bits, value)
-        side.memory[cell.owner] = side.memory[cell.owner].with_word(const(cell.name), word)
-    else:
-        read = _logged(state)[cell.owner]
-        changed = read._replace(address=value) if cell.name == "address" else read._replace(value=value)
-        state.reads = tuple(changed if r is read else r for r in state.reads)
-
-
-def _logged(state: State) -> dict[Any, Read]:
-    return {(read.site, read.is_taken): read for read in state.reads}
-
-
-def _cells(is_source: bool, item: Object, offset: int) -> list[Cell]:
-    edges = [0, *(8 * (edge - offset) for edge in item.cells if offset < edge < offset + 8), 64]
-    return [Cell(is_source, item, offset, start, end - start) for start, end in pairwise(edges)]
-
-
-def tidy(state: State) -> None:
-    """Drops what would only get in the way of an invariant."""
-    for side in (state.source, state.target):
-        for item in [item for item in side.memory if item.is_temporary]:
-            state.define(side, item)
-    log, state.reads = [read._replace(is_taken=True) if read.is_spare else read for read in state.reads], ()
-    held = state.symbols()
-    last = {(read.site, read.is_taken): read for read in log}
-    state.reads = tuple(
-        read for read in log
-        if not read.is_taken or (last[read.site, True] is read and not read.crossed and read.value.symbols <= held)
-    )  # fmt: skip
-
-
-class Guesser(Machine):
-    def guesses(self, base: State, scalars: list[Cell]) -> Iterator[Guess]:
-        """More than those that relate the two sides."""
-        yield from ()
-
-    def stated(self, at: int, state: State) -> Term:
-        return ZERO
-
-
+@dataclass(frozen=True, eq=False)
 class Invariant:
-    def __init__(self, memory: Guesser, lessons: Lessons, base: State) -> None:
-        self.memory, self.solver, self.lessons, self.base = memory, memory.solver, lessons, base
-        base.reads = tuple(read for read in base.reads if not read.is_taken or read.site not in lessons.wrong)
-        self._guess()
+    state: State
+    holes: dict[Term, Callable[[State], Term]]  # symbols, each with a way to find its value in a state
 
-    def _guess(self) -> None:
-        base, varied = self.base, self.lessons.varied
-        tables = {(cell.is_source, cell.owner) for cell in varied if cell.name is None}
-        for is_source, item in sorted(tables, key=lambda table: table[1].address.number):
-            base.define(base.source if is_source else base.target, item)
-        logged = _logged(base)
-        self.cells = [
-            cell for cell in varied
-            if (cell.name is None or (cell.is_source, cell.owner) not in tables)
-            and (not isinstance(cell.owner, tuple) or cell.owner in logged)
-        ]  # fmt: skip
-        for cell in self.cells:
-            varied[cell] |= _get(base, cell).origins
-        self.guesses = [guess for guess in self._guesses() if guess not in self.lessons.wrong]
-        self._sift(base)
+    @property
+    def serial(self) -> int:
+        """The highest number among its other symbols, which keep their meaning."""
+        symbols = self.state.symbols().union(*[fact.symbols for fact in self.state.facts]) - self.holes.keys()
+        return max((symbol.data[0] for symbol in symbols if isinstance(symbol.data[0], int)), default=0)
 
-    def _guesses(self) -> Iterator[Guess]:
-        base, sources = self.base, [cell for cell in self.cells if cell.is_source]
-        scalars = [cell for cell in sources if cell.name is not None]
-        words = [Cell(True, cell.owner, cell.name) for cell in scalars if isinstance(cell.owner, Object)]
-        words += [Cell(True, item, at) for item, block in base.source.memory.items() for at, _ in block.undefined]
-        words = [cell for cell in dict.fromkeys(words) if cell not in scalars and _get(base, cell).undefined != ONES]
-        yield from self.memory.guesses(base, scalars)
-        for cell in scalars:
-            yield from (Guess("bits", cell, number=n) for n in (1,) * (cell.bits <= 8) + (cell.bits - 1,) if n)
-            if cell.bits in (8, 16) and isinstance(cell.owner, int):
-                yield Guess("below", cell, number=terms.low(cell.bits))  # so that it can count one more
-            if any(isinstance(origin, Object) for origin in self.lessons.varied[cell]):
-                yield Guess("phase", cell)
-        for cell in (cell for cell in self.cells if not cell.is_source):
-            twin = cell.owner.twin if isinstance(cell.owner, Object) else None
-            if cell.name is None:
-                same_size = (item for item in base.source.memory if item.size + 7 & -8 == cell.owner.size)
-                yield from (
-                    Guess("same", cell, Cell(True, item, None))
-                    for item in same_size
-                    if not base.source.memory[item].undefined
-                )
-                continue
-            if twin in base.source.memory and twin.twin:
-                yield Guess("same", cell, Cell(True, twin, cell.name))
-                continue
-            yield from (Guess("same", cell, other) for other in (*scalars, *words))
-            yield from (Guess("same", cell, other, is_signed=True) for other in scalars if 1 < other.bits < 64)
-            for k in self.lessons.strides.get(cell, ()):
-                yield from (
-                    Guess("step", cell, other, k, other.bits > 16) for other in scalars if other in self.lessons.strides
-                )
-            if isinstance(cell.owner, int) and _get(base, cell) in self.memory.loaded:
-                strides = dict.fromkeys(k for ks in self.lessons.strides.values() for k in ks if k > 0)
-                yield from (
-                    Guess("load", cell, other, k, other.bits > 16)
-                    for k in strides
-                    for other in scalars
-                    if isinstance(other.owner, int)
-                )
-        for cell in (cell for cell in sources if cell.name is None):
-            yield from (Guess("kept", cell, number=index) for index in self._indices(cell))
-
-    def _indices(self, cell: Cell) -> list[Term]:
-        """Where the object's words that the base holds copies of came from, and its first few words."""
-        table, found, seen = self.base.source.memory[cell.owner].table, [], set()
-        pending = [term for term in self.base.terms() if isinstance(term, Term)]
-        pending += [word for block in self.base.target.memory.values() for word in block.words.values()]
-        while pending:
-            if (term := pending.pop()) not in seen and term.symbols & table.symbols:
-                seen.add(term)
-                found += [term.args[1]] if term.op == "select" else []
-                pending += term.args
-        fixed = [const(at) for at in self.base.source.memory[cell.owner].words]
-        return list(dict.fromkeys([*found, *fixed[:32]]))
-
-    def _value(self, guess: Guess, state: State) -> Term:
-        """What a `same`, `step` or `load` says that its cell holds."""
-        bits = guess.other.bits if guess.is_signed else 64
-        if guess.kind == "same":
-            return terms.sext(_get(state, guess.other), bits)
-        now, before = (terms.sext(terms.defined(_get(one, guess.other)), bits) for one in (state, self.base))
-        first, growth = _get(self.base, guess.cell), terms.mul(terms.sub(now, before), const(guess.number))
-        if guess.kind == "step":
-            return terms.add(first, growth)
-        item, offset, size = self.memory.loaded[first]
-        if item.kind != "constant" and item not in (state.source if item.kind == "shared" else state.target).memory:
-            return first
-        return self.memory.read(state, state.target, (item, terms.add(offset, growth)), size, 1)
-
-    def _claim(self, guess: Guess, state: State) -> Term:
-        cell = guess.cell
-        if guess.kind == "stated":
-            return self.memory.stated(guess.number, state)
-        if guess.kind == "kept":
-            return terms.eq(*(_side(one, cell).memory[cell.owner].word(guess.number) for one in (state, self.base)))
-        if cell.name is None:
-            if _side(state, guess.other).memory[guess.other.owner].undefined:
-                return ZERO
-            words = (terms.select(_get(state, one), _ANY_INDEX) for one in (cell, guess.other))
-            return terms.implies(terms.ult(_ANY_INDEX, const(cell.owner.size)), terms.eq(*words))
-        held = terms.defined(_get(state, cell))
-        if guess.kind == "bits":
-            return terms.is_zero(terms.moved(held, -guess.number))
-        if guess.kind == "below":
-            return terms.ult(held, const(guess.number))
-        if guess.kind == "phase":
-            return terms.eq(*(terms.extract(x, 0, 3) for x in (held, terms.defined(_get(self.base, cell)))))
-        return terms.eq(held, terms.defined(self._value(guess, state), held))
-
-    def _sift(self, state: State) -> bool:
-        """Drops the guesses that may not hold in a state. True if there were none."""
-        claims = {guess: self._claim(guess, state) for guess in self.guesses}
-        # A cell that holds the very term that another does is most likely its copy, and nothing else's.
-        paired = [guess for guess in claims if guess.other and guess.cell.name is not None]
-        copies = {g.cell for g in paired if g.kind == "same" and claims[g] is ONE and _get(state, g.cell).symbols}
-        untried = [guess for guess in paired if guess not in self.lessons.tried and len(set(claims.values())) > _MANY]
-        claims |= {guess: ZERO for guess in untried if guess.cell in copies and claims[guess] is not ONE}
-        self.lessons.tried.update(
-            guess for guess in paired if _get(state, guess.cell) is not _get(self.base, guess.cell)
-        )
-        false = self._false(state, list(dict.fromkeys(claims.values())))
-        self.lessons.wrong.update(guess for guess, claim in claims.items() if claim in false)
-        self.guesses = [guess for guess, claim in claims.items() if claim not in false]
-        return not false
-
-    def _false(self, state: State, claims: list[Term]) -> set[Term]:
-        false = {claim for claim in claims if claim is ZERO}
-        claims = [claim for claim in claims if claim.op != "const" and claim not in state.facts]
-        facts = relevant(state.facts, frozenset[Term]().union(*[claim.symbols for claim in claims]))
-        while claims:
-            if not self.solver.holds(state.facts, whole := terms.both(claims[:_BATCH])):
-                values = self.solver.example(facts | {terms.is_zero(whole)}, claims) or [1] * len(claims)
-                false.update(claim for claim, value in zip(claims, values, strict=True) if not value)
-                if not false.isdisjoint(claims[:_BATCH]):
-                    claims = [claim for claim in claims if claim not in false]
-                    continue
-                false.update(claim for claim in claims[:_BATCH] if not self.solver.holds(state.facts, claim))
-            claims = claims[_BATCH:]
-        return false
-
-    def state(self, state: State) -> State:
-        """Fills a copy of the base, or of a state like it, with the most general contents that the invariant allows."""
-        state.facts -= self.lessons.wrong
-        for cell in self.cells:
-            old = _get(self.base, cell)
-            fits = [guess.number for guess in self.guesses if guess.kind == "bits" and guess.cell == cell]
-            mask = terms.low(min([cell.bits, *fits])) & ~old.undefined
-            origins = [
-                item for item in self.lessons.varied[cell] if isinstance(item, Object) and item.kind != "function"
-            ]
-            if (
-                cell.is_source
-                and cell.name is not None
-                and mask >> 62
-                and len(origins) == len(self.lessons.varied[cell]) == 1
-            ):
-                # A pointer into one object is that object's address plus a number.
-                start, is_in_phase = old if old.origins else origins[0].address, Guess("phase", cell) in self.guesses
-                _put(state, cell, terms.add(start, state.fresh(ONES & -8 if is_in_phase and old.origins else ONES)))
-                continue
-            symbol = state.fresh(mask, self.lessons.varied[cell], "table" if cell.name is None else "symbol")
-            _put(state, cell, symbol if cell.name is None else terms.or_(symbol, terms.moved(old, 0, old.undefined)))
-        for guess in self.guesses:
-            if guess.kind == "kept" and guess.number.op == "const":
-                word = Cell(True, guess.cell.owner, guess.number.data)
-                _put(state, word, _get(self.base, word))
-        settled = set()
-        for guess in sorted(self.guesses, key=lambda guess: (guess.kind == "load", guess.kind != "same")):
-            if guess.kind in ("same", "step", "load") and guess.cell not in settled:
-                settled.add(guess.cell)
-                if guess.cell.name is None:
-                    state.target.memory[guess.cell.owner] = state.source.memory[guess.other.owner]
-                else:
-                    _put(state, guess.cell, terms.defined(self._value(guess, state), _get(state, guess.cell)))
-        for guess in self.guesses:
-            if guess.cell.name is not None or guess.kind == "kept":
-                state.assume(self._claim(guess, state))
-        state.has_moved = False
+    def instance(self, serial: int) -> State:
+        """With new symbols in the holes, numbered from above `serial`."""
+        state = self.state.copy()
+        state.serial, state.debts, state.has_moved = max(serial, self.serial), (), False
+        filled = Substitution({hole: state.fresh(hole.mask, hole.origins, hole.op) for hole in self.holes})
+        for side in (state.source, state.target):
+            for frame in side.frames:
+                frame.variables = {name: filled(term) for name, term in frame.variables.items()}
+            for item, block in side.memory.items():
+                if filled.changes(block.symbols):
+                    side.memory[item] = Block(filled(block.table), {at: filled(x) for at, x in block.words.items()})
+        state.reads = tuple(r._replace(address=filled(r.address), value=filled(r.value)) for r in state.reads)
+        state.facts = frozenset(map(filled, state.facts))
         return state
 
-    def covers(self, state: State) -> bool:
-        """If not, the lessons have grown."""
-        lessons, base = self.lessons, self.base
-        before = dict(lessons.varied), len(lessons.wrong), sum(map(len, lessons.strides.values()))
-        order = [key for key in _logged(state) if key in _logged(base)]
-        lessons.wrong.update(read.site for read in base.reads if order != list(_logged(base)) and read.is_taken)
-        lessons.wrong.update(
-            fact for fact in base.facts - state.facts - lessons.wrong if not self.solver.holds(state.facts, fact)
-        )
-        claims = {cell: self._unchanged(cell, state) for cell in self._differing(state) if cell not in lessons.varied}
-        false = self._false(state, list(dict.fromkeys(claims.values())))
-        for cell in (cell for cell, claim in claims.items() if claim in false):
-            lessons.varied[cell] = frozenset()
-            if cell.name is not None and not _get(state, cell).undefined:
-                steps = _steps(_get(state, cell), _get(base, cell))[:4]
-                is_counter = steps or not isinstance(cell.owner, Object)
-                lessons.strides |= {cell: dict.fromkeys([*steps, *(-k for k in steps), 1])} if is_counter else {}
-        if lessons.varied != before[0] or len(lessons.wrong) != before[1]:
-            base.reads = tuple(read for read in base.reads if not read.is_taken or read.site not in lessons.wrong)
-            self._guess()
-        for cell in self.cells:
-            if cell.name is None:
-                state.define(_side(state, cell), cell.owner)
-            lessons.varied[cell] |= _get(state, cell).origins if cell.is_source else frozenset()
-        self._sift(state)
-        return before == (lessons.varied, len(lessons.wrong), sum(map(len, lessons.strides.values())))
-
-    def _unchanged(self, cell: Cell, state: State) -> Term:
-        if cell.name is None:
-            return ZERO
-        old, new = ((_get if isinstance(cell.owner, Object) else _whole)(one, cell) for one in (self.base, state))
-        return ONE if old is new else terms.eq(terms.defined(old), terms.defined(new))
-
-    def _differing(self, state: State) -> Iterator[Cell]:
-        for old, new in ((self.base.source, state.source), (self.base.target, state.target)):
-            for depth, (first, second) in enumerate(zip(old.frames, new.frames, strict=True)):
-                changed = (name for name, term in first.variables.items() if term is not second.variables[name])
-                yield from (
-                    Cell(old.is_source, depth, name, 0, first.function.widths.get(name, 64)) for name in changed
-                )
-            for item, block in old.memory.items():
-                if block.table is not (other := new.memory[item]).table:
-                    yield Cell(old.is_source, item, None)
-                elif block is not other and Cell(old.is_source, item, None) not in self.lessons.varied:
-                    offsets = (at for at in block.words | other.words if block.words.get(at) is not other.words.get(at))
-                    yield from (cell for at in sorted(offsets) for cell in _cells(old.is_source, item, at))
-        for key, read in _logged(self.base).items():
-            if key in _logged(state):
-                yield from (Cell(True, key, "address"), Cell(True, key, "value", 0, 8 * read.size))
+    def covers(self, state: State, solver: Solver) -> bool:
+        general, state = self.state, state.copy()
+        for ours, theirs in ((general.source, state.source), (general.target, state.target)):
+            for item in [item for item in theirs.memory if not ours.memory.get(item, FORGOTTEN).undefined]:
+                state.define(theirs, item)
+        if general.key() != state.key() or state.debts or ANY_INDEX in general.symbols():
+            return False
+        filled = Substitution({hole: _fitted(hole, find(state)) for hole, find in self.holes.items()})
+        claims = [terms.truth(filled(fact)) for fact in general.facts if filled(fact) not in state.facts]
+        claims += _same_side(general.source, state.source, filled)
+        claims += _same_side(general.target, state.target, filled)
+        return solver.all_hold(state.facts, [*claims, *_same_reads(general.reads, state.reads, filled)])
 
 
-def _steps(new: Term, old: Term) -> list[int]:
-    """The constants by which a value may have grown."""
-    if new.op == "ite":
-        return [*_steps(new.args[1], old), *_steps(new.args[2], old)]
-    change = terms.sub(new, old)
-    return [terms.signed(change.data)] if change.op == "const" and change.data else []
+def same_tables(a: Term, b: Term, size: int) -> Term:
+    same = terms.eq(terms.select(a, ANY_INDEX), terms.select(b, ANY_INDEX))
+    return terms.implies(terms.ult(ANY_INDEX, const(size)), same)
+
+
+def _fitted(hole: Term, value: Term) -> Term:
+    """A value that the symbol could have."""
+    if terms.is_table(hole):
+        return value if terms.is_table(value) and not value.mask & ~hole.mask else terms.ZEROS
+    return terms.moved(terms.defined(value), 0, hole.mask)
+
+
+def _same_side(general: Side, side: Side, filled: Substitution) -> Iterator[Term]:
+    pairs = [
+        (term, frame.variables[name])
+        for wide, frame in zip(general.frames, side.frames, strict=True)
+        for name, term in wide.variables.items()
+    ]
+    for item, wide in general.memory.items():
+        block, offsets = side.memory[item], set(wide.words)
+        if wide is block and not filled.changes(wide.symbols):
+            continue
+        if wide.table is block.table and not filled.changes(wide.table.symbols):
+            offsets |= block.words.keys()
+        elif block.undefined or (side.is_source and not block.origins <= wide.table.origins):
+            yield ZERO
+        else:
+            yield same_tables(filled(wide.table), block.flat, item.size + 7 & -8)
+        pairs += [(wide.word(at), block.word(at)) for at in map(const, sorted(offsets))]
+    for wanted, held in pairs:
+        # What the C may do with a pointer depends on the object that it was made from.
+        is_stray = side.is_source and filled.changes(wanted.symbols) and not held.origins <= wanted.origins
+        yield ZERO if is_stray else terms.eq(filled(terms.defined(wanted)), terms.defined(held))
+
+
+def _same_reads(general: tuple[Read, ...], log: tuple[Read, ...], filled: Substitution) -> Iterator[Term]:
+    """Those that the C has had may be left out. The states' keys show that no others are."""
+    rest = reversed(log)
+    for read in reversed(general):
+        twin = next((r for r in rest if r._replace(address=read.address, value=read.value) == read), None)
+        if not twin or read.crossed:
+            yield ZERO
+            return
+        yield terms.eq(filled(read.address), twin.address)
+        yield terms.eq(filled(read.value), twin.value)

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from c2pnk.pancake.check import Program
 from c2pnk.prove import from_llvm, llvm, promises, terms
+from c2pnk.prove.advice import Hints
 from c2pnk.prove.code import TRAP, Function, Local, Object, Signature, Step, Unknown
 from c2pnk.prove.from_pancake import Pancake
 from c2pnk.prove.from_stubs import Stubs
-from c2pnk.prove.hints import Hints
 from c2pnk.prove.llvm import NAME, Module, Symbol
 from c2pnk.prove.terms import Term
 
@@ -48,7 +48,7 @@ class Linked:
         self._locals: dict[tuple[Any, ...], Object] = {}
         self._normal = cache(self._normal_text)
         self._stub = cache(lambda name: stubs and stubs.function(name))
-        self.lowered = cache(self._lowered)
+        self.lowered, self.reached_from = cache(self._lowered), cache(self._reached_from)
         self._defined = [s for m in modules for s in m.symbols.values() if s.is_defined and self._definition(s) is s]
         self._defined = [s for s in self._defined if s.section != "llvm.metadata" and not s.name.startswith("llvm.")]
 
@@ -416,7 +416,7 @@ class Linked:
             raise Unknown("the glue lacks a constructor of the C's")
         return [self.lowered(ours[key]) for key in own]
 
-    def reached_from(self, entry: Entry) -> dict[str, Function]:
+    def _reached_from(self, entry: Entry) -> dict[str, Function]:
         """The C functions that an entry point may run, and that the Pancake must therefore stand for."""
         roots = self._roots[entry.name]
         reached = [

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from c2pnk.prove import intrinsics, reads, terms
+from c2pnk.prove.advice import Choice, Guide
 from c2pnk.prove.code import Access, Copy, Event, Function, Local, Object, Signature, Step, Unknown
 from c2pnk.prove.link import BOUNDS, HANDLERS, Linked
 from c2pnk.prove.memory import Memory, Place, fits, objects
@@ -26,15 +27,15 @@ class Urge:
     is_forced: bool = False  # the C may make reads that the Pancake has not
     event: Event | None = None
     routine: Function | None = None  # the Pancake is at a loop in this function
-    choices: reads.Choices | None = None
+    choice: Choice | None = None
     callee: str | None = None  # the Pancake has just entered this recursive function
     is_peek: bool = False  # only to learn what may be assumed
     is_primed: bool = False  # the Pancake is about to read, so the C is to make no read of its own
 
 
 class Machine(Memory):
-    def __init__(self, linked: Linked, solver: Solver) -> None:
-        super().__init__(linked, solver)
+    def __init__(self, linked: Linked, solver: Solver, guide: Guide) -> None:
+        super().__init__(linked, solver, guide)
         self.longest_copy = 4096  # that is followed piece by piece
         self.reached: set[tuple[Function, int]] = set()  # the C's jumps' targets
 
@@ -215,9 +216,8 @@ class Machine(Memory):
                     f"the C makes a volatile read of {size} bytes at {{}}, and the Pancake does not", values=(address,)
                 )
             return size, self.draw(state, state.source.context, 8 * size)
-        index = (urge.choices or reads.Choices()).choose(
-            state, [n for n, offset in found if not (in_pieces and offset)]
-        )
+        options = [n for n, offset in found if not (in_pieces and offset)]
+        index = options[(urge.choice or next(iter(self.guide.ways())))(state, options)]
         width, offset, value = state.reads[index].size, dict(found)[index], reads.take(state, index, mode == "volatile")
         if in_pieces or width == size:
             return width, value

@@ -5,6 +5,7 @@ from math import gcd
 from typing import NamedTuple
 
 from c2pnk.prove import terms
+from c2pnk.prove.advice import Guide
 from c2pnk.prove.code import Object, Unknown
 from c2pnk.prove.link import Linked
 from c2pnk.prove.solver import Solver, at_a_glance, relevant
@@ -50,8 +51,8 @@ def fits(offset: Term, size: int, limit: int) -> Term:
 
 
 class Memory:
-    def __init__(self, linked: Linked, solver: Solver) -> None:
-        self.linked, self.solver = linked, solver
+    def __init__(self, linked: Linked, solver: Solver, guide: Guide) -> None:
+        self.linked, self.solver, self.guide = linked, solver, guide
         self.uses_twins = True
         self.loaded: dict[Term, tuple[Object, Term, int]] = {}  # where the Pancake got a value, and its size
         self._constants: dict[Object, Block] = {}
@@ -151,27 +152,18 @@ class Memory:
         homes = [home for item in placed if (home := linked.region_at(linked.offset_of(item)))]
         region = None
         if parts.get(linked.heap.address) == 1:
-            region, homes = self._guess(offset), []
+            region, homes = self.guide.region(offset), []
         elif homes:
             region = homes[0] if len(address.origins) == 1 else self._split(state, offset, size, homes)
         elif linked.heap in address.origins:
             region = self._split(state, offset, size, [])
-        if not region:
+        if not region or region not in linked.regions:
             raise Undefined("a local access outside the heap")
         inner = terms.sub(offset, const(linked.offset_of(region)))
         for item in placed if homes else ():  # as the C has it, so that the two compare at a glance
             inner = gathered(terms.sub(address, item.address)) if item.within is region.within else inner
         self.need(state, state.target, fits(inner, size, region.size), f"a local access outside {region.name}")
         return region, self._simplified(state, inner)
-
-    def _guess(self, offset: Term) -> Object | None:
-        start, parts = terms.linear(offset)
-        region, stride = self.linked.region_at(start), max(parts.values(), default=0)
-        following = self.linked.region_at(start + stride)
-        if following and following is not region and following.size >= 2 * stride:  # as in a[i - 1]
-            before = self.linked.offset_of(region) if region else start
-            return following if not region or start - before >= stride or region.size < 2 * stride else region
-        return region
 
     def _split(self, state: State, offset: Term, size: int, homes: list[Object]) -> Object | None:
         if not homes and (example := self.solver.example(relevant(state.facts, offset.symbols), [offset])):

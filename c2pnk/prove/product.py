@@ -1,36 +1,33 @@
 """Runs the two sides together. The Pancake leads, and the C follows it to each event, join and loop head.
 
-Where the C is made to stop is only a heuristic. What makes a proof is that every event is matched, every debt is
-paid, and every way back to a loop's head is covered by an invariant, after the C has moved.
+A guide says where the C stops. What makes a proof is that every event is matched, every debt is paid, and every way
+back to a loop's head is covered by an invariant, after the C has moved.
 """
 
 import re
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
-from typing import Any, cast
+from typing import cast
 
-from c2pnk.prove import invariants, reads, routines, terms
-from c2pnk.prove.code import TRAP, Event, Loop, Signature, Unknown
+from c2pnk.prove import reads, routines, terms
+from c2pnk.prove.advice import Guide, Retry
+from c2pnk.prove.code import TRAP, Event, Signature, Unknown
 from c2pnk.prove.from_stubs import STUB
-from c2pnk.prove.invariants import Guesser, Invariant, Lessons
+from c2pnk.prove.invariants import Invariant
 from c2pnk.prove.link import HANDLERS, Entry, Linked
-from c2pnk.prove.machine import RETURN, STORE, Urge
+from c2pnk.prove.machine import RETURN, STORE, Machine, Urge
 from c2pnk.prove.memory import STARTED_UP, objects
 from c2pnk.prove.solver import Facts, Solver, relevant
 from c2pnk.prove.state import Block, Fork, Frame, Mismatch, Side, State, Undefined, Wait, merge
-from c2pnk.prove.terms import Term, const
+from c2pnk.prove.terms import Term
 
-_FUEL = 300_000  # steps of the C, between two of the Pancake's
-_MOST_CHOICES = 30
-_MOST_FORKS = 40
-_MOST_HEADS = 24  # invariants for one loop
+ASTRAY = "a loop of the Pancake's that no loop of the C's keeps step with"
 _GIVES_UP = "ffiwrong_start"
-_AT_ONCE = ("set", "check", "load", "jump", "branch")
-_SHORT = 8  # turns of a loop that the translator may have unrolled
 
 Position = tuple[int, ...]
 Turn = Callable[[State], tuple[list[State], list[State]]]  # the states that come back to the head, and the others
+Trying = Callable[[Entry], AbstractContextManager[object]]  # it may swallow a failure, and so give the entry up
 
 
 class Failure(Exception):
@@ -45,16 +42,10 @@ class _Pause(Exception):
     """Lets the C's other branches catch up, so that they can be merged."""
 
 
-class _Restart(Exception):
-    """A loop was paired with the wrong one of the C's."""
-
-
-class Product(Guesser):
-    def __init__(self, linked: Linked, solver: Solver) -> None:
-        super().__init__(linked, solver)
+class Product(Machine):
+    def __init__(self, linked: Linked, solver: Solver, guide: Callable[["Product"], Guide]) -> None:
+        super().__init__(linked, solver, guide(self))
         linked.pancake.routines |= routines.proved(linked.pancake.functions, linked.pancake.routines, solver)
-        self.lessons: dict[Any, Lessons] = {}
-        self.fixpoints = 0
         self.witnesses: list[Facts] = []  # what held at the latest events
 
     # Entry points
@@ -87,19 +78,23 @@ class Product(Guesser):
             state.has_moved = True
         return merge(self.run(states, lambda _: True))
 
-    def events(self, states: list[State], entries: list[Entry], starting: Callable[[Entry], None]) -> None:
-        """Any number of calls of these entry points, in any order: a loop like any other."""
+    def events(self, states: list[State], entries: list[Entry], trying: Trying = nullcontext) -> list[Entry]:
+        """Any number of calls, in any order: a loop like any other. Gives the entries that got through every turn."""
+        kept = list(entries)
 
         def turn(state: State) -> tuple[list[State], list[State]]:
             after = []
-            for entry in entries:
-                starting(entry)
-                after += self.enter([state], entry)
+            for entry in list(kept):
+                kept.remove(entry)
+                with trying(entry):
+                    after += self.enter([state], entry)
+                    kept.append(entry)
             return after, []
 
         for state in states:
             state.facts = relevant(state.facts, state.symbols())
         self.fixpoint(states, turn)
+        return kept
 
     # The Pancake
 
@@ -165,18 +160,18 @@ class Product(Guesser):
             state.assume(mismatch.unless)
 
     def pay(self, state: State) -> None:
-        debts, state.debts = [debt for debt in state.debts if debt.condition not in state.facts], ()
-        if len(debts) > 1 and self.solver.holds(state.facts, terms.both(debt.condition for debt in debts)):
+        debts, state.debts = state.debts, ()
+        if self.solver.all_hold(state.facts, [debt.condition for debt in debts]):
             return
         for condition, why, at in debts:
             self.require(state, Mismatch(f"the Pancake or the glue takes an undefined step: {why}", condition, at))
 
     # The C
 
-    def follow(self, states: list[State], urge: Urge, loop: Loop | None = None) -> list[tuple[State, Event | None]]:
-        """Runs the C until it has had the Pancake's reads, and on as far as `urge` says or as is certain."""
-        pending, done, fuel, heads = states, list[tuple[State, Event | None]](), _FUEL, 0
-        forced, now = replace(urge, is_forced=True), urge
+    def follow(self, states: list[State], urge: Urge, since: State | None = None) -> list[tuple[State, Event | None]]:
+        """Runs the C as far as the guide says, and at most to its next event."""
+        pending, done, pace = states, list[tuple[State, Event | None]](), self.guide.pace(urge, since)
+        urges = {is_forced: replace(urge, is_forced=is_forced) for is_forced in (False, True)}
         forked: list[State] = []  # which must not be merged before they have taken their step
         while pending or forked:
             if not forked:
@@ -187,19 +182,10 @@ class Product(Guesser):
             side, event = state.source, None
             try:
                 while side.frames and not event:
-                    is_behind = any(not (read.is_taken or read.crossed or read.is_spare) for read in state.reads)
-                    op = side.frames[-1].step.op
-                    if not side.frames[-1].at and state.has_moved and not urge.event and self._is_paired(side, urge):
+                    if (is_forced := pace.forces(state, len(pending) + len(done))) is None:
                         break
-                    if op == "head" and state.has_moved and not urge.event and urge.callee is None:
-                        heads += 1
-                        is_passed = not urge.is_peek and bool(loop or is_behind) and self._is_passed(state, loop)
-                        if heads > 2 if urge.is_peek else not (is_behind or is_passed):
-                            break
-                        now = Urge() if is_behind and not is_passed and not urge.is_peek else now
-                    if (fuel := fuel - 1) < 0 or (op == "head" and len(pending) + len(done) > _MOST_FORKS):
-                        raise Unknown("a loop of the C's that no loop of the Pancake's keeps step with")
-                    event = self.step(state, side, forced if is_behind else now)
+                    op = side.frames[-1].step.op
+                    event = self.step(state, side, urges[is_forced])
                     state.has_moved = state.has_moved or not event
                     if (pending or forked) and op in ("jump", "branch", "return") and not event:
                         raise _Pause
@@ -207,8 +193,7 @@ class Product(Guesser):
                 pending.append(state)
                 continue
             except Fork as fork:
-                is_last = all(side.position >= other.source.position for other in (*pending, *(one for one, _ in done)))
-                if (now.is_forced or is_behind or not is_last) and not (urge.is_peek and len(pending) + len(done) > 8):
+                if pace.forks(state, [*pending, *(one for one, _ in done)]):
                     forked += _cases(state, fork)
                     continue
             except Undefined:
@@ -222,26 +207,19 @@ class Product(Guesser):
             done.append((state, event))
         return done
 
-    def _is_paired(self, side: Side, urge: Urge) -> bool:
-        """Whether the C, which has just entered a function, is to wait there for the Pancake's recursive call."""
-        name = side.frames[-1].function.name
-        return name == urge.callee or (not urge.is_forced and name in self.linked.pancake.recursive)
-
     def joined(self, states: list[State]) -> list[State]:
         return merge([after for after, _ in self.follow(states, Urge())])
 
     def match(self, state: State, event: Event) -> list[State]:
         if any(frame.function.name == _GIVES_UP for frame in state.target.frames) and self.linked.configured:
             return self._give_up(state, event)
-        choices, failures = reads.Choices(), []
-        while True:
+        failures = []
+        for choice in self.guide.ways():
             try:
-                return self._match(state.copy() if state.reads else state, Urge(True, event, choices=choices))
+                return self._match(state.copy(), Urge(True, event, choice=choice))
             except Failure as failure:
                 failures.append(failure)
-            if not choices.advance() or len(failures) == _MOST_CHOICES:
-                failures[0].state.is_guess |= len(failures) == _MOST_CHOICES
-                raise failures[0]
+        raise failures[0]
 
     def _give_up(self, state: State, event: Event) -> list[State]:
         """Specialised code tests what `init` has left, and may only stop if that is not as expected."""
@@ -264,7 +242,8 @@ class Product(Guesser):
             self.complete(state, state.target, theirs, [])
             return [state]
         for after, ours in self.follow([state], urge):
-            assert ours
+            if not ours:
+                raise Failure(after, Unknown("the C as far as its next event"))
             bound, finish = theirs, cast(Callable[[list[Term]], list[Term]], list)
             try:
                 if self.linked.stubs and theirs.signature.what.startswith(STUB):
@@ -321,117 +300,64 @@ class Product(Guesser):
             after = self.run(entering, is_inside)
             return [s for s in after if s.target.position == head], [s for s in after if s.target.position != head]
 
-        def aligned(arriving: Iterable[State], partner: Any = None) -> list[State]:
-            loop.partner = partner
-            return [after for state in arriving for after, _ in self.follow([state], urge, loop)]
+        def aligned(arriving: list[State], since: State | None) -> list[State]:
+            arrived = merge([after for state in arriving for after, _ in self.follow([state], urge, since)])
+            self.guide.review(arrived, since)
+            return arrived
 
         def turn(state: State) -> tuple[list[State], list[State]]:
-            before, count = state.source.copy(), self.fixpoints
-            back, leaving = body([state])
-            back = merge(aligned(back, before.context))
-            if (
-                count == self.fixpoints
-                and before.context not in loop.skips
-                and any(_is_nested(before, after.source) for after in back)
-            ):
-                loop.skips.add(before.context)
-                raise _Restart
-            return back, leaving
+            back, leaving = body([state.copy()])
+            return aligned(back, state), leaving
 
-        if all(self._first_test(state, state.target)[0] for state in states) or all(map(self._reduce, states)):
-            back, leaving = body(states)
-            return leaving + [s for state in back for s in self.fail(state, Unknown("a remainder's loop"))]
-        while "!unroll" not in frame.variables:
-            entering = merge(aligned([state.copy() for state in states]))
-            is_astray = entering and all(one.source.frames[-1].step.op != "head" for one in entering)
-            if is_astray and not (loop.is_short or loop.is_primed):
-                loop.is_short = True
-                continue
-            for state in entering:
-                self._unify(state)
-            with suppress(_Restart):
-                return self.fixpoint(entering, turn)
-        leaving = []
-        for _ in range(4100):
+        leaving, turns = list[State](), 0
+        while states and self.guide.unrolls(states, turns):
             back, out = body(states)
-            states, leaving = self.joined(back), leaving + out
-            if not states:
-                return leaving
-        raise Failure(states[0], Unknown("a copy's loop that does not end"))
-
-    def _is_passed(self, state: State, partner: Loop | None) -> bool:
-        """Whether the C's loop has no partner: it was merged into another, or is short and unlike the Pancake's."""
-        if partner and state.source.context in partner.skips:
-            return True
-        is_over, test = self._first_test(state, state.source)
-        if is_over and not (partner and state.source.context == partner.partner):
-            return True
-        if not self.linked.hints.is_optimised or (partner and partner.is_short) or not test:
-            return False
-        held, (count, limit) = state.target.frames[-1].variables, (terms.signed(term.data, 32) for term in test)
-        is_alike = partner and const(limit) in [held.get(x) if isinstance(x, str) else x for x in partner.test]
-        return not is_alike and abs(limit - count) <= _SHORT
-
-    def _first_test(self, state: State, side: Side) -> tuple[bool, list[Term]]:
-        """Whether a loop is sure to end before it does anything, and the two constants that it first compares."""
-        trial = state.copy()
-        ahead = trial.source if side.is_source else trial.target
-        frame, start, test = ahead.frames[-1], side.frames[-1], list[Term]()
-        frame.at += 1
-        with suppress(Wait, Fork, Undefined, Unknown):
-            while start.at < frame.at < start.step.data.end and (step := frame.step).op in _AT_ONCE:
-                args = list(map(frame.value, step.args))
-                if step.op == "branch" and args[0].op != "const":
-                    break
-                if step.op == "set" and step.data[1] == 1 and len(args) == 2 and _is_tested(frame) and not test:
-                    test = args if args[0].op == args[1].op == "const" else [terms.ZERO, const(1 << 30)]
-                self.step(trial, ahead, Urge())
-        return frame.at >= start.step.data.end and len(trial.reads) == len(state.reads), test
-
-    def _unify(self, state: State) -> None:
-        """Gives equal variables the same term, so that a loop does not ask in each turn whether they are equal."""
-        ours, theirs = ({**side.frames[-1].variables} for side in (state.source, state.target))
-        for name in sorted(state.target.frames[-1].function.live[state.target.frames[-1].at] & theirs.keys()):
-            like = (
-                x
-                for x in ours.values()
-                if x.symbols & theirs[name].symbols and not x.undefined | theirs[name].undefined
-            )
-            for term in () if theirs[name] in ours.values() else like:
-                if self.solver.holds(state.facts, terms.eq(term, theirs[name])):
-                    state.target.frames[-1].variables[name] = term
-                    break
+            states, leaving, turns = self.joined(back), leaving + out, turns + 1
+        if all(map(self._reduce, states)):
+            back, out = body(states)
+            return leaving + out + [s for state in back for s in self.fail(state, Unknown("a remainder's loop"))]
+        while True:
+            with suppress(Retry):
+                return leaving + self.fixpoint(aligned([state.copy() for state in states], None), turn)
 
     def fixpoint(self, entering: list[State], turn: Turn) -> list[State]:
-        self.fixpoints += 1
+        """Takes a turn from each invariant that the guide gives, and gives the states that leave."""
         while True:
-            found: dict[Any, Invariant] = {}
-            leaving, is_settled = [], True
+            started, met, leaving, is_kept = list[Invariant](), list[tuple[Invariant, State]](), list[State](), True
             queue = [(state.copy(), False) for state in entering]
             for state, is_back in queue:
-                if is_back and not state.has_moved:
-                    self.fail(state, Unknown("a loop of the Pancake's that no loop of the C's keeps step with"))
+                self.settle(state)
+                try:
+                    if is_back and not state.has_moved:
+                        raise Unknown(ASTRAY)
+                    invariant = self.guide.invariant(state.copy(), started)
+                except Unknown as cause:
+                    self.fail(state, cause)
                     continue
-                self.pay(state)
-                invariants.tidy(state)
-                key: tuple[Any, ...] = (state.key(), state.aims())
-                waiting = reads.waiting(state)
-                key = key if key in found or len(found) < _MOST_HEADS // 3 else key[:1]
-                if (
-                    len(found) > _MOST_HEADS
-                    or len({r.site for r in waiting}) < len(waiting)
-                    or any(r.crossed for r in waiting)
-                ):
-                    self.fail(state, Unknown("a loop of the Pancake's that no loop of the C's keeps step with"))
-                elif key in found:
-                    is_settled &= found[key].covers(state)
-                elif is_settled:
-                    found[key] = invariant = Invariant(self, self.lessons.setdefault(key, Lessons()), state)
-                    back, out = turn(invariant.state(state.copy()))
+                met.append((invariant, state))
+                if invariant in started:
+                    is_kept &= self.guide.keeps(invariant, state.copy())
+                elif is_kept:
+                    started.append(invariant)
+                    back, out = turn(invariant.instance(state.serial))
                     queue += [(one, True) for one in back]
                     leaving += out
-            if is_settled:
+            if is_kept:
+                self.confirm(met)
                 return leaving
+
+    def settle(self, state: State) -> None:
+        """Readies a state to be compared with an invariant."""
+        self.pay(state)
+        state.reads = tuple(read._replace(is_taken=True) if read.is_spare else read for read in state.reads)
+        for side in (state.source, state.target):
+            for item in [item for item in side.memory if item.is_temporary]:
+                state.define(side, item)
+
+    def confirm(self, met: list[tuple[Invariant, State]]) -> None:
+        for invariant, state in met:
+            if not invariant.covers(state, self.solver):
+                raise Failure(state, Unknown("a loop, as the invariant that was guessed for it could not be confirmed"))
 
     def _reduce(self, state: State) -> bool:
         """If this loop takes a remainder, skips to its last test."""
@@ -452,22 +378,6 @@ def _is_recursing(side: Side) -> bool:
 
 def _cases(state: State, fork: Fork) -> list[State]:
     return [state.given(fork.condition), state.given(terms.is_zero(fork.condition))]
-
-
-def _is_tested(frame: Frame) -> bool:
-    """Whether this step compares for a branch, and not for equality, which no counted loop goes on with."""
-    is_equal = getattr(frame.step.data[0], "args", ())[:1] == ("eq",)
-    return frame.function.steps[frame.at + 1].op == "branch" and not is_equal
-
-
-def _is_nested(outer: Side, inner: Side) -> bool:
-    """Whether the C is at a loop's head in both, and the second loop is inside the first."""
-    last, depth = outer.frames[-1], len(outer.frames) - 1
-    if last.step.op != "head" or inner.frames[-1].step.op != "head" or len(inner.frames) <= depth:
-        return False
-    return (
-        inner.context[: 2 * depth + 1] == outer.context[:-1] and last.at < inner.frames[depth].at < last.step.data.end
-    )
 
 
 def _describe(event: Event) -> str:

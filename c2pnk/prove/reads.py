@@ -42,45 +42,23 @@ def _may_have_moved(state: State, solver: Solver, read: Read) -> bool:
     return solver.holds(state.facts, terms.both(terms.ult(gap, const(_FAR)) for gap in gaps))
 
 
-class Choices:
-    """Steps through the ways to give the Pancake's reads of one address to the C's. Any of them is sound."""
-
-    def __init__(self) -> None:
-        self._script: list[int] = []
-        self._counts: list[int] = []
-
-    def choose(self, state: State, found: list[int]) -> int:
-        """The next read that waits is the likeliest, and then the last that was taken, as reads merge."""
-        first = waiting(state)[:1]
-        options = [n for n in reversed(found) if state.reads[n].is_taken]
-        options += [n for n in found if not state.reads[n].is_taken]
-        options.sort(key=lambda n: state.reads[n] not in first)
-        self._counts.append(len(options))
-        return options[(self._script[len(self._counts) - 1 :] or [0])[0] % len(options)]
-
-    def advance(self) -> bool:
-        """Goes on to another way, if there is one."""
-        script, counts, self._counts = [*self._script, *[0] * len(self._counts)], self._counts, []
-        last = max((n for n, count in enumerate(counts) if script[n] + 1 < count), default=None)
-        self._script = [] if last is None else [*script[:last], script[last] + 1]
-        return last is not None
-
-
 def take(state: State, index: int, is_volatile: bool) -> Term:
-    read = state.reads[index]
+    read, before, after = state.reads[index], state.reads[:index], state.reads[index + 1 :]
     if is_volatile:
-        if any(other.is_taken for other in state.reads[index:]):
+        if read.is_overtaken:
             raise Mismatch("a read has moved across a volatile one", at=read.at)
-        _all_taken(state.reads[:index])
-        state.reads = state.reads[index + 1 :]
+        _all_taken(before)
+        state.reads = after
     else:
-        state.reads = (*state.reads[:index], read._replace(is_taken=True), *state.reads[index + 1 :])
+        before = tuple(other if other.is_taken else other._replace(is_overtaken=True) for other in before)
+        state.reads = (*before, read._replace(is_taken=True, is_overtaken=False), *after)
     return read.value
 
 
 def signal_fence(state: State) -> None:
     """The Pancake has nothing for it, so the reads that wait are taken to come after it."""
-    last = max((n for n, read in enumerate(state.reads) if read.is_taken or read.crossed), default=-1)
+    earlier = (n for n, read in enumerate(state.reads) if read.is_taken or read.is_overtaken or read.crossed)
+    last = max(earlier, default=-1)
     _all_taken(state.reads[: last + 1])
     state.reads = state.reads[last + 1 :]
 

@@ -10,7 +10,7 @@ import bitwuzla
 from bitwuzla import Kind
 
 from c2pnk.prove import terms
-from c2pnk.prove.samples import Samples
+from c2pnk.prove.advice import Sampler
 from c2pnk.prove.terms import ONE, ONES, ZERO, Term
 
 Facts = frozenset[Term]
@@ -57,7 +57,7 @@ def at_a_glance(facts: Facts, goal: Term, depth: int = 4) -> bool | None:
 class Solver:
     """Only "unsatisfiable" ever counts towards a proof. With `log`, each such query is written there."""
 
-    def __init__(self, seconds: float, log: Path | None = None) -> None:
+    def __init__(self, seconds: float, log: Path | None = None, sampler: Sampler | None = None) -> None:
         self.deadline, self.log, self.queries = time.process_time() + seconds, log, 0
         self._manager = bitwuzla.TermManager()
         self._word = self._manager.mk_bv_sort(64)
@@ -72,20 +72,35 @@ class Solver:
         self._options.set(bitwuzla.Option.PRODUCE_MODELS, True)
         self._options.set(bitwuzla.Option.PP_NORMALIZE, False)  # these two cost more than they save on small queries
         self._options.set(bitwuzla.Option.PP_SKELETON_PREPROC, False)
-        self._samples = Samples()
+        self.sampler = sampler
 
     def check_time(self) -> None:
         if time.process_time() > self.deadline:
             raise OutOfTime
 
-    def holds(self, facts: Facts, goal: Term) -> bool:
+    def _is_known(self, facts: Facts, goal: Term) -> bool | None:
         if (answer := at_a_glance(facts, goal)) is not None:
             return answer
-        negation = terms.is_zero(goal)
-        if any(used <= facts for used in self._reasons.setdefault(goal, [])):
-            return True
-        if is_shown := self.impossible((used := relevant(facts, goal.symbols)) | {negation}):
-            self._reasons[goal].append(used)
+        return any(used <= facts for used in self._reasons.get(goal, ())) or None
+
+    def holds(self, facts: Facts, goal: Term) -> bool:
+        answer = self._is_known(facts, goal)
+        return self._shown(facts, [goal]) if answer is None else answer
+
+    def holds_together(self, facts: Facts, goals: Iterable[Term]) -> bool:
+        """In at most one query."""
+        rest = [goal for goal in goals if not self._is_known(facts, goal)]
+        return not rest or self._shown(facts, rest)
+
+    def all_hold(self, facts: Facts, goals: Sequence[Term]) -> bool:
+        return self.holds_together(facts, goals) or all(self.holds(facts, goal) for goal in goals)
+
+    def _shown(self, facts: Facts, goals: list[Term]) -> bool:
+        whole = terms.both(map(terms.truth, goals))
+        used = relevant(facts, whole.symbols)
+        is_shown = self.impossible(used | {terms.is_zero(whole)})
+        for goal in goals if is_shown else ():
+            self._reasons.setdefault(goal, []).append(used)
         return is_shown
 
     def impossible(self, facts: Facts) -> bool:
@@ -104,12 +119,14 @@ class Solver:
         """Values of the wanted terms under which the facts hold. None if there are none; empty if it cannot tell."""
         self.check_time()
         ordered = sorted(facts, key=lambda fact: fact.number)
-        if sample := self._samples.satisfy(ordered):
-            return list(map(sample.value, wanted))
+        if self.sampler and (values := self.sampler.example(ordered, wanted)) is not None:
+            return values
         self.queries += 1
         solver = bitwuzla.Bitwuzla(self._manager, self._options)
-        limit = min(self.deadline, time.process_time() + _QUERY_SECONDS)
-        solver.configure_terminator(lambda: time.process_time() > limit)
+        now = time.process_time()
+        limit = min(self.deadline, now + _QUERY_SECONDS)
+        soonest = time.monotonic() + limit - now  # this clock is much the cheaper to read
+        solver.configure_terminator(lambda: time.monotonic() > soonest and time.process_time() > limit)
         solver.assert_formula(*map(self._truth, ordered), *self._axioms(ordered))
         result = solver.check_sat()
         if result == bitwuzla.Result.UNSAT:
@@ -117,12 +134,14 @@ class Solver:
                 (self.log / f"{self.queries:06}.smt2").write_text(solver.print_formula("smt2", 10))
             return None
         if result != bitwuzla.Result.SAT:
+            self.check_time()
             return []
 
         def value(term: Term) -> int:
             return int(solver.get_value(self._term(term)).value(16), 16)
 
-        self._samples.learn(ordered, value)
+        if self.sampler:
+            self.sampler.learn(ordered, value)
         return list(map(value, wanted))
 
     def _axioms(self, facts: Iterable[Term]) -> list[Any]:

@@ -156,6 +156,7 @@ class Read(NamedTuple):
     is_taken: bool = False  # some read in the C has had it
     crossed: tuple[Term, ...] = ()  # the addresses of the plain shared stores since
     is_spare: bool = False  # it is of one of the component's own variables, so the C need not make it
+    is_overtaken: bool = False  # it waits, and the C has had a later one
 
 
 class Debt(NamedTuple):
@@ -187,7 +188,7 @@ class State:
 
     def fresh(self, mask: int = ONES, origins: frozenset[Any] = frozenset({terms.OUTSIDE}), op: str = "symbol") -> Term:
         self.serial += 1
-        return terms.symbol(f"v{self.serial}", mask, origins, op) if mask else terms.ZERO
+        return terms.symbol(self.serial, mask, origins, op) if mask else terms.ZERO
 
     def assume(self, condition: Term) -> None:
         if condition.op == "and" and condition.args[0].mask == condition.args[1].mask == 1:
@@ -213,7 +214,7 @@ class State:
         self.source.prune()
         self.target.prune()
         self.source.forget_locals()
-        waiting = tuple((read.site, len(read.crossed)) for read in self.reads if not read.is_taken)
+        waiting = tuple((read.site, len(read.crossed), read.is_overtaken) for read in self.reads if not read.is_taken)
         return self.source.shape(), self.target.shape(), waiting
 
     def aims(self) -> tuple[Any, ...]:

@@ -552,3 +552,31 @@ BINARY: dict[str, Callable[[Term, Term], Term]] = {
     "slt": slt, "ne": lambda a, b: is_zero(eq(a, b)), "ugt": lambda a, b: ult(b, a), "uge": lambda a, b: ule(b, a),
     "sgt": lambda a, b: slt(b, a), "sle": lambda a, b: is_zero(slt(b, a)), "sge": lambda a, b: is_zero(slt(a, b)),
 }  # fmt: skip
+_MAKERS: dict[str, Callable[..., Term]] = {"zero": is_zero, "ite": ite, "choice": ite, "store": store, "select": select}
+
+
+class Substitution:
+    """Puts terms in the place of symbols, all at once."""
+
+    def __init__(self, values: dict[Term, Term]) -> None:
+        self._made, self._holes = dict(values), frozenset(values)
+
+    def changes(self, symbols: frozenset[Term]) -> bool:
+        return not self._holes.isdisjoint(symbols)
+
+    def __call__(self, term: Term) -> Term:
+        if term not in self._made and self.changes(term.symbols):
+            args = tuple(map(self, term.args))
+            self._made[term] = term if args == term.args else _remade(term, args)
+        return self._made.get(term, term)
+
+
+def _remade(term: Term, args: tuple[Term, ...]) -> Term:
+    if term.op == "sum":
+        return total(term.data[0], zip(args, term.data[1], strict=True))
+    if term.op == "bits":
+        parts = (moved(arg, *place) for arg, place in zip(args, term.data[1], strict=True))
+        return reduce(or_, parts, const(term.data[0]))
+    if term.op == "put":
+        return put(args[0], args[1], term.data, args[2])
+    return sext(args[0], term.data) if term.op == "sext" else (_MAKERS.get(term.op) or BINARY[term.op])(*args)

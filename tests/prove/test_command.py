@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 
+import pytest
 import z3
 from support import ROOT, c2pnk
 
@@ -87,10 +88,12 @@ def test_a_sample_of_mutants():
     assert result.returncode == 0 and " refuted" in result.stdout, result.stdout + result.stderr
 
 
-def test_the_checker_imports_nothing_of_the_translator():
-    for path in (ROOT / "c2pnk" / "prove").glob("*.py"):
+@pytest.mark.parametrize("package", ["prove", "search"])
+def test_the_checker_imports_nothing_of_the_translator_or_the_search(package):
+    allowed = (package, "prove", "base", "pancake")
+    for path in (ROOT / "c2pnk" / package).glob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             names = [node.module] if isinstance(node, ast.ImportFrom) else []
             names += [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
             for name in (name for name in names if name.split(".")[0] == "c2pnk"):
-                assert name.split(".")[1] in ("prove", "base", "pancake") or name == "c2pnk.toolchain.process", path
+                assert name.split(".")[1] in allowed or name == "c2pnk.toolchain.process", path

@@ -8,7 +8,7 @@ from c2pnk.pancake import tree
 from c2pnk.pancake.parser import parse
 from c2pnk.pancake.preprocess import preprocess
 from c2pnk.prove import routines, terms
-from c2pnk.prove.samples import Sample
+from c2pnk.search.samples import Sample
 
 W = 2**64
 TEXT = Path(routines.__file__).with_suffix(".pnk").read_text()

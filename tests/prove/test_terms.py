@@ -6,9 +6,9 @@ import random
 import pytest
 
 from c2pnk.prove import terms
-from c2pnk.prove.samples import Sample, Samples
 from c2pnk.prove.solver import Solver
 from c2pnk.prove.terms import ONES, const, signed
+from c2pnk.search.samples import Sample, Samples
 
 
 def quotient(a, b):

@@ -1,11 +1,11 @@
-"""Putting a failure into words, in the C's names. No proof rests on this file."""
+"""Putting a failure into words, in the C's names."""
 
 from c2pnk.base.diagnostics import Diagnostic, Location
 from c2pnk.prove import terms
 from c2pnk.prove.product import Failure
-from c2pnk.prove.refute import Counterexample
 from c2pnk.prove.state import Mismatch, State
 from c2pnk.prove.terms import Term
+from c2pnk.search.refute import Counterexample
 
 _INPUTS_SHOWN = 12
 

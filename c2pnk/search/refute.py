@@ -15,17 +15,17 @@ from c2pnk.prove.code import Event, Object, Unknown
 from c2pnk.prove.link import Entry, Linked
 from c2pnk.prove.machine import Urge
 from c2pnk.prove.memory import Place
-from c2pnk.prove.product import Failure, Product, Turn
-from c2pnk.prove.reads import Choices
+from c2pnk.prove.product import Failure, Turn
 from c2pnk.prove.solver import OutOfTime, Solver
 from c2pnk.prove.state import Mismatch, Side, State, merge
 from c2pnk.prove.terms import Term, const
+from c2pnk.search import choices
+from c2pnk.search.guide import Guided
 
 _DEPTHS = ((1, 1), (1, 2), (2, 1), (4, 2), (9, 3))  # turns of each loop that could have ended, and events
 _MOST_TURNS = 5000
 _MOST_JUMPS = 300_000
 _MOST_REPLAYS = 40
-_MOST_WAYS = 30
 
 
 class Counterexample(NamedTuple):
@@ -33,12 +33,16 @@ class Counterexample(NamedTuple):
     calls: list[str]  # of the entry points, from start-up
     inputs: list[tuple[Location | None, int]]  # what the C was given by each read and foreign call
 
+    @property
+    def entry(self) -> str:
+        return "".join(self.calls[-1:]).partition("(")[0]
+
 
 class _Found(Exception):
     pass
 
 
-class Search(Product):
+class Search(Guided):
     def __init__(self, linked: Linked, solver: Solver, turns: int) -> None:
         super().__init__(linked, solver)
         self.turns, self.uses_twins, self.replays = turns, False, 0
@@ -71,7 +75,6 @@ class Search(Product):
         return value
 
     def fixpoint(self, entering: list[State], turn: Turn) -> list[State]:
-        self.fixpoints += 1
         leaving: list[State] = []
         spent = 0
         for _ in range(_MOST_TURNS):
@@ -149,7 +152,7 @@ def _is_plain(mismatch: Mismatch) -> bool:
     return not any(item.guessed or not (item.visible or item.kind == "heap") for item in named)
 
 
-class Replay(Product):
+class Replay(Guided):
     def __init__(self, linked: Linked, solver: Solver, inputs: list[tuple[Any, list[int]]]) -> None:
         super().__init__(linked, solver)
         self.uses_twins, self.longest_copy, self.jumps, self.drawn = False, 1 << 20, 0, False
@@ -182,17 +185,13 @@ class Replay(Product):
 
     def match(self, state: State, event: Event) -> list[State]:
         """If the C could also match in a way that leaves it otherwise, a later difference may not be real."""
-        choices, others = Choices(), []
-        for _ in range(_MOST_WAYS if len({read.address for read in state.reads}) < len(state.reads) else 0):
+        others, tried = [], 0
+        for choice in choices.ways() if len(state.reads) > 1 else ():
             queues, given = {key: deque(queue) for key, queue in self.queues.items()}, list(self.given)
             with suppress(Failure):
-                others += self._match(state.copy(), Urge(True, event, choices=choices))
-            self.queues, self.given = defaultdict(deque, queues), given
-            if not choices.advance():
-                break
-        else:
-            state.is_guess |= bool(others)
-        state.is_guess |= len(set(map(_contents, others))) > 1
+                others += self._match(state.copy(), Urge(True, event, choice=choice))
+            self.queues, self.given, tried = defaultdict(deque, queues), given, tried + 1
+        state.is_guess |= tried == choices.MOST_WAYS or len(set(map(_contents, others))) > 1
         return super().match(state, event)
 
     def joined(self, states: list[State]) -> list[State]:

@@ -1,23 +1,9 @@
 """What the translator says of its own work. A wrong hint can lose a proof, and can never make one."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-
-class Home(NamedTuple):
-    name: str
-    size: int
-    line: int
-    offset: int  # of the object on the heap; or, for one in C memory, of the heap word that holds its address
-
-
-class Hints(NamedTuple):
-    heap: list[Home]
-    in_c: list[Home]
-    translated: set[str]
-    tags: dict[str, int]
-    is_optimised: bool
-    frozen: set[str]  # each becomes a stated assumption
+from c2pnk.prove.advice import Hints, Home
 
 
 def read(report: Mapping[str, Any]) -> Hints:

@@ -1,6 +1,6 @@
 """Values for terms, and a quick search for values that satisfy facts.
 
-Most queries are satisfiable, and finding that out here saves the solver's start-up. No proof rests on this file.
+Most queries are satisfiable, and finding that out here saves the solver's start-up.
 """
 
 import random
@@ -163,6 +163,10 @@ class Samples:
     def _keep(self, sample: Sample) -> Sample:
         self._kept = [sample, *(other for other in self._kept if other is not sample)][:_KEPT]
         return sample
+
+    def example(self, facts: Sequence[Term], wanted: Sequence[Term]) -> list[int] | None:
+        sample = self.satisfy(facts)
+        return list(map(sample.value, wanted)) if sample else None
 
     def satisfy(self, facts: Sequence[Term]) -> Sample | None:
         false, sample = self._nearest(facts)

@@ -1,0 +1,162 @@
+"""Where the C should stop, so that each loop of the Pancake's keeps step with one of its own."""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from c2pnk.prove import intrinsics, terms
+from c2pnk.prove.advice import Retry
+from c2pnk.prove.code import Loop, Operand, Unknown
+from c2pnk.prove.machine import Urge
+from c2pnk.prove.product import Failure, Product
+from c2pnk.prove.state import Fork, Frame, Side, State, Undefined, Wait
+from c2pnk.prove.terms import Term, const
+
+_FUEL = 300_000  # steps of the C, between two of the Pancake's
+_MOST_FORKS = 40
+_MOST_TURNS = 4100  # of a copy that is unrolled
+_SHORT = 8  # turns of a loop that the translator may have unrolled
+_AT_ONCE = ("set", "check", "load", "jump", "branch")
+_TESTS = [terms.BINARY[name] for name in intrinsics.COMPARISONS]
+
+
+@dataclass
+class _Notes:
+    """On one loop of the Pancake's."""
+
+    is_short: bool = False  # its partner may look as if it had been unrolled
+    skips: set[Any] = field(default_factory=set)  # outer loops of the C's that were merged into this one
+    arrivals: int = 0  # how many loops had been entered when its latest turn began
+
+
+class Pairing:
+    def __init__(self, product: Product) -> None:
+        self.product = product
+        self.notes: dict[Loop, _Notes] = defaultdict(_Notes)
+        self._arrivals = 0
+
+    def pace(self, urge: Urge, since: State | None) -> "_Pace":
+        return _Pace(self, urge, since)
+
+    def unrolls(self, states: list[State], turns: int) -> bool:
+        if turns == _MOST_TURNS:
+            raise Failure(states[0], Unknown("a copy's loop that does not end"))
+        is_copy = "!unroll" in states[0].target.frames[-1].variables
+        return is_copy or all(self._first_test(state, state.target)[0] for state in states)
+
+    def review(self, arrived: list[State], since: State | None) -> None:
+        if not arrived:
+            return
+        loop = arrived[0].target.frames[-1].step.data
+        notes = self.notes[loop]
+        if not since:
+            if not (notes.is_short or loop.is_primed) and all(s.source.frames[-1].step.op != "head" for s in arrived):
+                notes.is_short = True
+                raise Retry
+            notes.arrivals = self._arrivals = self._arrivals + 1
+            return
+        is_new = notes.arrivals == self._arrivals and since.source.context not in notes.skips
+        if is_new and any(_is_nested(since.source, state.source) for state in arrived):
+            notes.skips.add(since.source.context)
+            raise Retry
+
+    def is_passed(self, state: State, loop: Loop | None, since: State | None) -> bool:
+        """Whether the C's loop has no partner: it was merged into another, or is short and unlike the Pancake's."""
+        notes = self.notes[loop] if loop else _Notes()
+        if state.source.context in notes.skips:
+            return True
+        is_over, test = self._first_test(state, state.source)
+        if is_over and not (since and state.source.context == since.source.context):
+            return True
+        if not self.product.linked.hints.is_optimised or notes.is_short or not test:
+            return False
+        frame, (count, limit) = state.target.frames[-1], (terms.signed(term.data, 32) for term in test)
+        compared = [frame.variables.get(x) if isinstance(x, str) else x for x in _compared(frame)] if loop else []
+        return const(limit) not in compared and abs(limit - count) <= _SHORT
+
+    def _first_test(self, state: State, side: Side) -> tuple[bool, list[Term]]:
+        """Whether a loop is sure to end before it does anything, and the two constants that it first compares."""
+        trial = state.copy()
+        ahead = trial.source if side.is_source else trial.target
+        frame, start, test = ahead.frames[-1], side.frames[-1], list[Term]()
+        frame.at += 1
+        with suppress(Wait, Fork, Undefined, Unknown):
+            while start.at < frame.at < start.step.data.end and (step := frame.step).op in _AT_ONCE:
+                args = list(map(frame.value, step.args))
+                if step.op == "branch" and args[0].op != "const":
+                    break
+                if step.op == "set" and step.data[1] == 1 and len(args) == 2 and _is_tested(frame) and not test:
+                    test = args if args[0].op == args[1].op == "const" else [terms.ZERO, const(1 << 30)]
+                self.product.step(trial, ahead, Urge())
+        return frame.at >= start.step.data.end and len(trial.reads) == len(state.reads), test
+
+
+class _Pace:
+    """The C runs until it has had the Pancake's reads, and on as far as the urge says or as is certain."""
+
+    def __init__(self, pairing: Pairing, urge: Urge, since: State | None) -> None:
+        self.pairing, self.urge, self.since = pairing, urge, since
+        self.is_forced, self.fuel, self.heads = urge.is_forced, _FUEL, 0
+
+    def forces(self, state: State, others: int) -> bool | None:
+        urge, frame, is_behind = self.urge, state.source.frames[-1], _is_behind(state)
+        is_head, may_stop = frame.step.op == "head", state.has_moved and not urge.event
+        if may_stop and not frame.at and self._is_paired(frame.function.name):
+            return None
+        if may_stop and is_head and urge.callee is None and self._stops(state, is_behind):
+            return None
+        self.fuel -= 1
+        if self.fuel < 0 or (is_head and others > _MOST_FORKS):
+            raise Unknown("a loop of the C's that no loop of the Pancake's keeps step with")
+        return is_behind or self.is_forced
+
+    def forks(self, state: State, others: list[State]) -> bool:
+        is_last = all(state.source.position >= other.source.position for other in others)
+        return (self.is_forced or _is_behind(state) or not is_last) and not (self.urge.is_peek and len(others) > 8)
+
+    def _is_paired(self, name: str) -> bool:
+        """Whether the C, which has just entered a function, is to wait there for the Pancake's recursive call."""
+        recursive = self.pairing.product.linked.pancake.recursive
+        return name == self.urge.callee or (not self.urge.is_forced and name in recursive)
+
+    def _stops(self, state: State, is_behind: bool) -> bool:
+        """At a loop's head."""
+        if self.urge.is_peek:
+            self.heads += 1
+            return self.heads > 2
+        loop = state.target.frames[-1].step.data if self.urge.routine else None
+        if (loop or is_behind) and self.pairing.is_passed(state, loop, self.since):
+            return False
+        self.is_forced &= not is_behind  # it only goes in for the reads that the Pancake made early
+        return not is_behind
+
+
+def _is_behind(state: State) -> bool:
+    return any(not (read.is_taken or read.crossed or read.is_spare) for read in state.reads)
+
+
+def _compared(frame: Frame) -> list[Operand]:
+    """The operands of the first test in the Pancake's loop."""
+    found: list[Operand] = []
+    for step in frame.function.steps[frame.at : frame.step.data.end]:
+        if step.op == "branch" and isinstance(step.args[0], str):
+            return found
+        found += step.args if step.op == "set" and step.data[0] in _TESTS else ()
+    return []
+
+
+def _is_tested(frame: Frame) -> bool:
+    """Whether this step compares for a branch, and not for equality, which no counted loop goes on with."""
+    is_equal = getattr(frame.step.data[0], "args", ())[:1] == ("eq",)
+    return frame.function.steps[frame.at + 1].op == "branch" and not is_equal
+
+
+def _is_nested(outer: Side, inner: Side) -> bool:
+    """Whether the C is at a loop's head in both, and the second loop is inside the first."""
+    last, depth = outer.frames[-1], len(outer.frames) - 1
+    if last.step.op != "head" or inner.frames[-1].step.op != "head" or len(inner.frames) <= depth:
+        return False
+    return (
+        inner.context[: 2 * depth + 1] == outer.context[:-1] and last.at < inner.frames[depth].at < last.step.data.end
+    )
