@@ -44,7 +44,7 @@ class Ledger:
     failed: set[Site] = field(default_factory=set)
     looks: set[Site] = field(default_factory=set)  # the contracts that read shared memory
     assumed: set[Site] = field(default_factory=set)
-    unchecked: set[str] = field(default_factory=set)  # the lines with accesses in no stated region
+    unchecked: set[Location] = field(default_factory=set)  # the lines with accesses in no stated region
     clauses: list[Site] = field(default_factory=list)
 
 
@@ -333,7 +333,8 @@ class Alone(Guided):
         spans = [(t.args[0].args[1], t.args[1]) for t in tests if t.op == "ult" and t.args[0].args[:1] == (_EXTENT,)]
         spans += [(part, const(part.data[0].size)) for part in parts if part.op == "address" and part.data[0].size]
         if not spans or (parts and not any(start in parts for start, _ in spans)):
-            self.ledger.unchecked.add((state.source.location and state.source.location.brief) or "")
+            if (at := state.source.location) and at.line and address.op != "address":
+                self.ledger.unchecked.add(Location(at.file, at.line))
             return
         inside = terms.is_zero(size)
         for start, limit in spans:

@@ -143,6 +143,7 @@ def test_only_a_contract_about_shared_memory_may_take_it_to_stay_still(tmp_path)
     proof, failed = verdicts(tmp_path, text)
     assert failed == {"ensures PNK_RESULT < 8": "refuted"}
     assert ["meanwhile" in check.reason for check in proof.contracts if check.verdict == "proved"] == [True]
+    assert proof.assumptions == ["for 1 contract(s), no other component writes meanwhile"]
 
 
 def test_a_contract_must_be_defined_since_the_code_does_not_evaluate_it(tmp_path):
