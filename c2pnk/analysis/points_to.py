@@ -181,6 +181,8 @@ class PointsTo:
             case Load():
                 return self._load(self.of(expr.address), expr.access.size, _is_whole(expr.access))
             case Address():
+                if expr.object.marked_shared and expr.object.kind == "local":
+                    self.escape((expr.object,), "it is marked PNK_SHARED")
                 return {expr.object: (0, 0)}
             case CodeAddress():
                 self.addressed[expr.function] = None

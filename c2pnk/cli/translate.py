@@ -45,13 +45,7 @@ def _summary(report: Data) -> Iterator[str]:
         "also kept in C": [function["name"] for function in found["also_in_c"]],
         "foreign calls": list(dict.fromkeys(call["callee"] or call["name"] for call in report["foreign_calls"])),
         "promises": [f"{promise['subject']} ({promise['kind']})" for promise in report["promises"]],
-        "run-time address tests": [_tests(cause) for cause in report["address_tests"]],
     }
     yield from (f"  {title}: {', '.join(items)}" for title, items in lists.items() if items)
     bound = "no bound, as it is recursive" if memory["stack_bound"] is None else f"at most {memory['stack_bound']} used"
     yield f"  heap: {memory['heap_bytes']} bytes; stack: {memory['stack_bytes']} bytes ({bound})"
-
-
-def _tests(cause: Data) -> str:
-    others = len(cause["sites"]) - 1
-    return f"{cause['at'] or 'generated code'}{f' and {others} more' * (others > 0)}"

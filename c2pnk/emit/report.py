@@ -87,6 +87,7 @@ def address_tests(causes: list[Cause]) -> list[Data]:
             "at": _at(cause.remark.location),
             "text": cause.remark.text,
             "objects": [item.name for item in cause.objects],
+            "to_mark": cause.to_mark,
             "sites": list(dict.fromkeys(map(_at, cause.sites))),
         }
         for cause in causes

@@ -11,6 +11,7 @@ from c2pnk.ir import build
 from c2pnk.ir.nodes import Assign, Return, Var
 from c2pnk.ir.symbols import Definition, Object
 from c2pnk.ir.types import Float, Opaque, as_int, is_aggregate, is_scalar
+from c2pnk.request.annotation_file import Annotation
 
 # Clang's printer starts a statement's attributes in the first column.
 _ATTRIBUTE_RUN = re.compile(
@@ -96,9 +97,14 @@ def _find_address_taken(cx: Context, nodes: list[Node]) -> None:
 
 def _find_specs(cx: Context, node: Node, attributed: list[Node]) -> None:
     """libclang hides a statement's attributes, so they are matched in order with those in the printed function."""
-    if not attributed or not marks.SPEC.search(text := node.pretty()[len(node.pretty(head_only=True)) :]):
+    if not attributed or '"c2pnk ' not in (text := node.pretty()[len(node.pretty(head_only=True)) :]):
         return
     runs = _ATTRIBUTE_RUN.findall(text)
+    for stmt, run in zip(attributed, runs, strict=False):
+        if found := re.search(r'annotate\("c2pnk (?!spec)(\w+)', run):
+            cx.types.misplaced.append((Annotation(found[1], stmt.location), "a statement"))
+    if not marks.SPEC.search(text):
+        return
     if len(runs) != len(attributed):
         raise Unsupported(attributed[0], "PNK_SPEC on a statement, beside a loop's pragma or an unusual attribute")
     cx.specs = {stmt.identity: marks.SPEC.findall(run) for stmt, run in zip(attributed, runs, strict=True)}

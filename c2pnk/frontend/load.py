@@ -206,14 +206,7 @@ def _unmatched(request: Request, symbols: Symbols, annotations: Annotations) -> 
     def declared(kind: Kind) -> set[str]:
         return {name for unit in symbols.units for name, nodes in unit.named.items() if nodes[0].kind == kind}
 
-    statics = {
-        f"{f.name}.{s.name.removeprefix(f'{f.name}_')}"
-        for s in symbols.all
-        if isinstance(s, Object) and s.kind == "static"
-        for f in symbols.definitions
-        if s.name.startswith(f"{f.name}_")
-    }
-    known = {"functions": declared(Kind.FUNCTION), "globals": declared(Kind.VARIABLE) | statics}
+    known = {"functions": declared(Kind.FUNCTION), "globals": declared(Kind.VARIABLE) | symbols.locals}
     known["fields"] = _field_names(symbols) if annotations["fields"] else set()
     for table, entries in annotations.items():
         for name in entries.keys() - known[table]:

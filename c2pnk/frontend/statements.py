@@ -157,11 +157,7 @@ def _declaration(cx: Context, node: Node) -> None:
         if (source := node.initialiser) is not None:
             initialisers.initialise_static(cx, item, source)
         return
-    for annotation in marks.annotations(node):
-        if annotation.kind == "spec":
-            cx.emit(Note(annotation.text, is_spec=True))
-        else:
-            cx.types.misplaced.append((annotation, "a local variable"))
+    cx.emit(*(Note(found.text, is_spec=True) for found in marks.annotations(node) if found.kind == "spec"))
     local, source = declare(cx, node), node.initialiser
     if source is None:
         return
@@ -185,6 +181,7 @@ def declare(cx: Context, node: Node) -> Var | Object:
     if assembly.is_machine_state(node):
         raise Unsupported(node, "a variable that is tied to the stack, frame, thread or global pointer")
     name = node.spelling or "unused"
+    in_file = f"{cx.function and cx.function.name}.{name}"
     name_anonymous(declared, name)
     local: Var | Object
     special = declared is qualified.type and (qualified.volatile or qualified.atomic)
@@ -194,7 +191,13 @@ def declare(cx: Context, node: Node) -> Var | Object:
         if (asked := alignment.declared(cx.unit, node)) is None:
             raise Unsupported(node, "an alignment that depends on a local declaration")
         align = max(WORD_BYTES, qualified.align, asked, alignment.of_abi(cx.unit, declared))
-        local = Object(name, declared, declared.size, align, location=node.location)
+        local = Object(name, declared, declared.size, align, location=node.location, qualified=in_file)
+    cx.symbols.locals.add(in_file)
+    for annotation in (*marks.annotations(node), *cx.symbols.annotations["globals"].get(in_file, ())):
+        if annotation.kind not in ("shared", "spec", "nothing"):
+            cx.types.misplaced.append((annotation, "a local variable"))
+        elif annotation.kind == "shared" and isinstance(local, Object):
+            local.marked_shared = annotation.location
     cx.locals[node.identity] = local
     return local
 

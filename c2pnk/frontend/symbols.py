@@ -67,6 +67,7 @@ class Symbols:
         self.diagnostics: list[Diagnostic] = []
         self.unreachable: dict[Symbol, str] = {}  # those that Pancake cannot use, and what they are
         self.has_text: dict[Symbol, bool] = {}
+        self.locals: set[str] = set()  # as an annotation file names them
         self.sources: dict[Symbol, tuple[Unit, Node]] = {}
         self._known: dict[tuple[int, str], Symbol] = {}
         self._strings: dict[tuple[bytes, Type], Object] = {}
@@ -244,7 +245,9 @@ class Symbols:
         if item.must_be_in_c:
             raise Unsupported(node, f"a static local that C must define, as {item.must_be_in_c}")
         item.kind, item.spelling = "static", ""
-        self._annotate(item, [node], f"{function.name}.{item.name}")
+        item.qualified = f"{function.name}.{item.name}"
+        self._annotate(item, [node], item.qualified)
+        self.locals.add(item.qualified)
         item.name = f"{function.name}_{item.name}"
         item.unit = unit.index
         function.statics.append(item)

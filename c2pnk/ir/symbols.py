@@ -35,6 +35,7 @@ class Object:
     keeps_name: str = ""  # the reason why its symbol must stay, even if it is static
     section: str = field(default="", repr=False)
     pins: list[tuple[int, Location]] = field(default_factory=list, repr=False)
+    qualified: str = field(default="", repr=False)  # a local's name in an annotation file
     marked_shared: Location | None = field(default=None, repr=False)
     promises: tuple[Promise, ...] = field(default=(), repr=False)
     mentions: list[Symbol] = field(default_factory=list, repr=False)

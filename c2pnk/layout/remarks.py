@@ -24,6 +24,12 @@ class Cause:
     sites: tuple[Location | None, ...]
 
     @property
+    def to_mark(self) -> list[str]:
+        """As an annotation file names them. A string or a temporary has no name, and a pinned object must stay."""
+        names = (item.name if item.kind == "global" else item.qualified for item in self.objects if not item.pins)
+        return list(dict.fromkeys(filter(None, names)))
+
+    @property
     def remark(self) -> Diagnostic:
         shown = self.objects[:_NAMED]
         names = ", ".join(dict.fromkeys(map(_title, shown))) + f" or {len(self.objects) - _NAMED} more" * (
@@ -31,9 +37,10 @@ class Cause:
         )
         subject = "this address" if len(self.sites) == 1 else f"this address, and {len(self.sites) - 1} more,"
         text = f"{subject} may be in C memory or on the heap, in {names}, and so must be tested at run time"
-        marked = [f"'{item.name}'" for item in shown if item.kind in ("global", "static") and not item.pins]
+        marked = [f"'{name}'" for name in self.to_mark[:_NAMED]]
+        marked += ["and the rest of the report's 'to_mark'"] * (len(self.to_mark) > _NAMED)
         remedy = f"mark {', '.join(marked)} PNK_SHARED, or " * bool(marked) + "keep the two kinds of pointer apart"
-        notes = tuple((item.location, f"{_title(item)} is here") for item in shown if item.location)
+        notes = tuple((item.location, f"{_title(item)} is here") for item in shown[:1] if item.location)
         return Diagnostic("remark", "address-test", text, self.sites[0], remedy, notes)
 
 

@@ -179,7 +179,6 @@ def test_the_report_lists_what_must_be_trusted(tmp_path):
         "left in C: scale",
         "foreign calls: scale, notify",
         "promises: limit",
-        "address tests: part.c:4",
         "heap: 2048",
     ):
         assert words in result.stdout

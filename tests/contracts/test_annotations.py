@@ -146,6 +146,8 @@ def test_a_specification_leaves_an_expression_statement_as_it_is(tmp_path, state
         ("struct s { int a; PNK_FROZEN int b; } x[2], y[2]; void notified(int c) { x[0] = y[1]; }", "broken-promise"),
         ("struct q { PNK_POW2 unsigned n; }; unsigned f(struct q *q) { return 9 % q->n; }", "promise-refused"),
         ("PNK_FFI static int n;", "annotation-place"),
+        ("int f(int n) { PNK_REQUIRES(n > 0); return n; }", "annotation-place"),
+        ("int f(int n) { PNK_ENSURES(n > 0) return n; }", "annotation-place"),
         ("void f(void) { PNK_HEAP(64) int n; }", "annotation-place"),
         ('PNK_HEAP(64) __attribute__((section(".x"))) int n;', "conflict"),
     ],

@@ -49,6 +49,20 @@ def test_address_tests_are_grouped_by_the_objects_that_cause_them(tmp_path):
     assert translated(tmp_path, marked).report["address_tests"] == []
 
 
+@pytest.mark.parametrize("level", LEVELS)
+def test_the_locals_that_a_remark_names_can_be_marked(tmp_path, level):
+    text = """#include <c2pnk.h>
+        volatile int yes = 1; PNK_SHARED int far = 5;
+        static int pick(int *p) { int own = *p + 5; return *(yes ? &own : p); }
+        int main(void) { int first = 7; return pick(yes ? &first : &far); }"""
+    (cause,) = translated(tmp_path, text, level=level).report["address_tests"]
+    assert sorted(cause["to_mark"]) == ["main.first", "pick.own"]
+    (file := tmp_path / "a.toml").write_text('version = 1\nglobals."pick.own".shared = true')
+    marked, settings = text.replace("int first", "PNK_SHARED int first"), {"level": level, "annotations": (file,)}
+    assert translated(tmp_path, marked, **settings).report["address_tests"] == []
+    assert run(request(tmp_path, marked, **settings))[1] == 12
+
+
 def test_main_is_the_first_declaration(tmp_path):
     """As it is defined, cake's search for it takes time that is exponential in the number before it."""
     pancake = translated(tmp_path, "static long total; long f(long x) { return total += x; }").pancake
