@@ -30,4 +30,4 @@ def findings(request: Request, heap_size: int | None) -> tuple[Findings, tuple[P
 
     lowered = examine(request)
     rows = table.rows(lowered.component, lowered.program, lowered.heap, lowered.homes)
-    return Findings(rows, lowered.diagnostics), lowered.component.files
+    return Findings(rows, lowered.diagnostics), (*request.inputs(), *lowered.component.files)

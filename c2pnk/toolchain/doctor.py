@@ -5,6 +5,7 @@ import shlex
 import shutil
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 from c2pnk.base.diagnostics import InputError, ToolError
@@ -35,6 +36,7 @@ def examine(cake: Path | None) -> list[Finding]:
         ("C compiler", "run, compare and compile", "install clang or gcc, or name one in CC", _host_compiler),
         ("clang", cross, "install clang", on_path("clang")),
         ("ld.lld", cross, "install lld", on_path("ld.lld")),
+        ("the prove extra", "prove and --prove", "pip install 'c2pnk[prove]'", _prove_extra),
         ("cpp", "hand-written Pancake with more than #define", "install gcc", on_path("cpp")),
         (
             "Microkit SDK",
@@ -74,6 +76,10 @@ def _host_compiler() -> str | None:
     if not os.environ.get("CC") and not any(map(shutil.which, ("clang", "cc", "gcc"))):
         return None
     return shlex.join(choose_compiler(()).command)
+
+
+def _prove_extra() -> str | None:
+    return "installed" if find_spec("bitwuzla") and find_spec("ziglang") else None
 
 
 def _sdk() -> str | None:

@@ -246,6 +246,7 @@ def doctor(**variables):
 def test_doctor_says_where_to_get_what_is_missing():
     status, tools = doctor(PATH=str(Path.cwd()), PANCAKE_COMPILER="", MICROKIT_SDK="", CC="")
     assert status == 0
+    del tools["the prove extra"]  # it is not found through the environment
     assert all(tool["source"] and not tool["found"] for tool in tools.values())
     assert "cakeml.org" in tools["cake"]["source"]
 

@@ -104,6 +104,13 @@ def test_run_passes_arguments():
     assert (result.returncode, result.stdout) == (3, "-a b\n")
 
 
+def test_a_configuration_is_an_input_too():
+    Path("c.c").write_text('__attribute__((section(".c"))) int c; int f(void) { return c; }')
+    Path("c.bin").write_bytes(b"1234")
+    assert invoke("layout c.c --config-section .c=c.bin --svg c.bin --force").exit_code == 1
+    assert Path("c.bin").read_bytes() == b"1234"
+
+
 def test_a_picture_is_replaced_until_it_is_edited():
     assert invoke("layout uart.c --svg a.svg").exit_code == invoke("layout uart.c --name b --svg a.svg").exit_code == 0
     Path("a.svg").write_text(Path("a.svg").read_text().replace("heap", "Heap"))
