@@ -54,7 +54,7 @@ from c2pnk.passes.lower import (
     shifts,
     targets,
 )  # fmt: skip
-from c2pnk.passes.readable import chains, macros, offsets, variables
+from c2pnk.passes.readable import chains, fields, loops, macros, offsets, structs, variables
 from c2pnk.passes.simplify import (
     cells,
     dead_code,
@@ -145,8 +145,13 @@ READABLE = (  # -O1 removes only what the translator itself added
     each("field-offsets", lambda d, w: offsets.name(d.body)),
     *_MEMORY,
     whole("macros", lambda w: macros.make(w.program)),
+    each("field-reads", lambda d, w: fields.gather(d.body)),
     each("chains", lambda d, w: chains.flatten(d.body)),
-    _EXITS, *_LAYOUT, _DECLARE,
+    _EXITS,
+    each("primed-loops", lambda d, w: loops.prime(d.body)),
+    *_LAYOUT,
+    each("local-structs", lambda d, w: structs.name(d.body, w.homes)),
+    _DECLARE,
     whole("variables", lambda w: variables.name(w.program)),
     *_LINK, _WRITE,
 )

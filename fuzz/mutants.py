@@ -128,7 +128,8 @@ def mutant(seed: int):
             text, what = _edit(chance, subject.glue[name], GLUE)
             changed = subject._replace(glue={**subject.glue, name: text})
         else:
-            code = expand(subject.pancake)[0]  # -O1 has its accesses inside macros
+            code = expand(subject.pancake.replace("\\\n", ""))[0]  # -O1 has its accesses inside macros
+            code = code.replace("; ", ";\n")
             if kind == "layout":
                 moved = (r"^(#define \w+ )(\d+)", lambda m: f"{m[1]}{int(m[2]) + chance.choice([-8, 1, 8, 16])}")
                 text, what = _edit(chance, subject.pancake, [moved], code=r"#define \w+ \d+ +//")

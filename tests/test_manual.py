@@ -33,11 +33,12 @@ def run_commands(block, directory):
 
 
 def apply(diff, directory):
-    name, *lines = diff.splitlines(keepends=True)
-    old, new = ("".join(line[1:] for line in lines if line[0] != other) for other in "+-")
+    name, _, hunks = diff.partition("\n")
     file = directory / name.removeprefix("--- ").strip()
-    assert file.read_text().count(old) == 1
-    file.write_text(file.read_text().replace(old, new))
+    for hunk in hunks.split("@@\n"):
+        old, new = ("".join(line[1:] for line in hunk.splitlines(True) if line[0] != other) for other in "+-")
+        assert file.read_text().count(old) == 1
+        file.write_text(file.read_text().replace(old, new))
 
 
 @needs_program("cc")

@@ -54,7 +54,11 @@ def function(translation, name):
 
 def spelled_out(pancake):
     """With each field's access and each foreign call in place of its macro. Constants and comments stay."""
+    pancake = pancake.replace("\\\n", "")
     hidden = re.sub(
-        r"^#(?!define (get|set|read|write|call)_)|//", lambda found: f"<{found[0].encode().hex()}>", pancake, flags=re.M
+        r"^#(?!define (get|set|read|write|update|clear|copy|call)_)|//",
+        lambda found: f"<{found[0].encode().hex()}>",
+        pancake,
+        flags=re.M,
     )
     return re.sub(r"<(23|2f2f)>", lambda found: bytes.fromhex(found[1]).decode(), expand(hidden)[0])

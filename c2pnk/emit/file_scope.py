@@ -1,12 +1,12 @@
 """The names at the top level of a Pancake file: constants, heap offsets, globals, functions and foreign calls."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import replace
+from functools import cache
 
 from c2pnk.base import rules
 from c2pnk.emit.names import VERIFIERS, Names
 from c2pnk.ir import walk
+from c2pnk.ir.component import Component
 from c2pnk.ir.foreign import CallOut, Wrapper
 from c2pnk.ir.nodes import Address, Const, Foreign, Note, Written
 from c2pnk.ir.symbols import BASE, Function, Program, Symbol
@@ -14,11 +14,12 @@ from c2pnk.ir.types import Int
 from c2pnk.layout.heap import HeapMap
 from c2pnk.pancake import tree
 
+ADDRESSES = "Addresses in C memory."
 TRUTH_VALUES = {("false", 0), ("true", 1)}  # Pancake has these already
 
 
 class FileScope:
-    def __init__(self, program: Program, heap: HeapMap, c_names: Iterable[str]) -> None:
+    def __init__(self, program: Program, heap: HeapMap, component: Component) -> None:
         self.heap, self.homes = heap, heap.homes
         statements = walk.statements(program.statements())
         self.macros: set[str] = set()  # of rules/routines.pnk, added as they are used
@@ -26,8 +27,10 @@ class FileScope:
         fixed = {*rules.paragraphs(), "HEAP_SIZE"}
         functions = Names(fixed)
         stubs_first = sorted(program.functions, key=lambda function: (not function.is_entry, not function.public))
-        self.functions = {f: f.name if f.is_routine else functions.fresh(f.name) for f in stubs_first}
-        foreign = Names(name.removeprefix("ffi") for name in c_names if name.startswith("ffi"))
+        self.functions = {
+            f: f.name if f.is_routine else functions.first_free(_names_of_function(f, component)) for f in stubs_first
+        }
+        foreign = Names(name.removeprefix("ffi") for name in component.c_names if name.startswith("ffi"))
         self.wrappers: dict[Wrapper, str] = {}
         for stmt in statements:
             if isinstance(stmt, Foreign) and stmt.wrapper not in self.wrappers:
@@ -61,13 +64,26 @@ class FileScope:
         is_tested = any(isinstance(expr, Const) and expr.offset_of is BASE for expr in expressions)
         self.offsets |= {BASE: "HEAP_SIZE"} if is_tested else {}
         self.tags = {function: self.visible.fresh(f"{function.name.upper()}_TAG", avoided) for function in heap.tags}
-        self.shorthands: dict[Hashable, tuple[str, tree.Define]] = {}  # each with its group; added as they are used
+        self.shorthands: dict[tree.Define, tuple[str, str]] = {}  # with the group and name of each, as they are used
+        self.hidden = cache(lambda is_pointer: self.visible.fresh("the_pointer" if is_pointer else "the_bits", avoided))
 
-    def shorthand(self, key: Hashable, group: str, wanted: Sequence[str], define: Callable[[], tree.Define]) -> str:
+    def shorthand(self, group: str, define: tree.Define, *other_names: str) -> str:
         """The name of a macro that only shortens the text."""
-        if key not in self.shorthands:
-            self.shorthands[key] = group, replace(define(), name=self.visible.first_free(wanted, self.avoided))
-        return self.shorthands[key][1].name
+        if define not in self.shorthands:
+            self.shorthands[define] = group, self.visible.first_free([define.name, *other_names], self.avoided)
+        return self.shorthands[define][1]
+
+    def constant(self, constant: Const) -> Const:
+        """Makes sure that a constant with a name is defined."""
+        if constant.written and (key := (constant.name, constant.value)) not in self.constants:
+            self.written[key], self.constants[key] = constant.written, self.visible.fresh(constant.name, self.avoided)
+        return constant
+
+
+def _names_of_function(function: Function, component: Component) -> list[str]:
+    """Two source files can each have a static function of one name."""
+    sources = () if function.original else component.sources[function.unit : function.unit + 1]
+    return [function.name, *(f"{function.name}_in_{source.path.stem}" for source in sources)]
 
 
 def _names_of_wrapper(wrapper: Wrapper) -> list[str]:

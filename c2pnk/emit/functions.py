@@ -1,12 +1,14 @@
 """A lowered function → its Pancake tree."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from c2pnk.base.diagnostics import Location
-from c2pnk.emit import annotations, shorthands
+from c2pnk.emit import annotations
+from c2pnk.emit.file_scope import ADDRESSES
 from c2pnk.emit.names import Names
 from c2pnk.emit.work import Work
 from c2pnk.ir import build, walk
+from c2pnk.ir.foreign import Wrapper
 from c2pnk.ir.nodes import (
     Address,
     Apply,
@@ -34,33 +36,14 @@ from c2pnk.ir.nodes import (
     Wrap,
 )  # fmt: skip
 from c2pnk.ir.symbols import BASE, Definition, Function, Symbol
-from c2pnk.ir.types import BOOL, WORD_BYTES, Int, as_int, is_scalar
+from c2pnk.ir.types import BOOL, WORD_BYTES
 from c2pnk.pancake import tree
 from c2pnk.passes.lower.memory import is_aligned, is_plain_32, phase
 
 _ZERO = tree.Number(0)
 Tree = tuple[tree.Stmt, ...]
-
-
-def function(symbol: Function, definition: Definition, work: Work) -> tree.Function:
-    writer, scope = _Writer(work, work.fast), work.scope
-    parameters = tuple((writer.declare(parameter), 1) for parameter in definition.parameters)
-    body = (*map(tree.Annotation, symbol.specs), *writer.block(definition.body, bare=True))
-    ending = () if _returns(body) else (tree.Return(_ZERO),)
-    scope.variables[symbol] = {} if symbol.is_support else writer.from_c
-    name, where = scope.functions[symbol], symbol.location
-    return tree.Function(name, parameters, body + ending, 1, symbol.is_inline, symbol.is_entry, location=where)
-
-
-def macro(symbol: Function, definition: Definition, work: Work) -> tree.Define:
-    writer, scope = _Writer(work, False), work.scope
-    parameters = tuple(map(writer.declare, definition.parameters))
-    writer.in_brackets = set(definition.parameters)
-    *notes, end = definition.body
-    assert isinstance(end, Return) and end.value is not None
-    comment = " ".join(note.text for note in notes if isinstance(note, Note))
-    value = writer.value(end.value)
-    return tree.Define(scope.functions[symbol], value, comment, parameters)
+Values = tuple[tree.Expr, ...]
+Phrase = tuple[int, Iterable[tree.Stmt]]  # how many statements, and what they become
 
 
 def _returns(body: Tree) -> bool:
@@ -71,14 +54,29 @@ def _returns(body: Tree) -> bool:
     return _returns(last.body) if isinstance(last, tree.Block) else isinstance(last, tree.Return)
 
 
-class _Writer:
-    def __init__(self, work: Work, fast: bool) -> None:
-        self.work, self.scope = work, work.scope
-        self.fast = fast
+class Writer:
+    def __init__(self, work: Work, definition: Definition) -> None:
+        self.work, self.scope, self.fast, self.definition = work, work.scope, work.fast, definition
         self.in_brackets: set[Var] = set()  # a macro's parameters
         self.names = Names()
         self.locals: dict[Var, str] = {}
         self.from_c: dict[str, str] = {}
+
+    def function(self, symbol: Function) -> tree.Function:
+        parameters = tuple((self.declare(parameter), 1) for parameter in self.definition.parameters)
+        body = (*map(tree.Annotation, symbol.specs), *self.block(self.definition.body, bare=True))
+        ending = () if _returns(body) else (tree.Return(_ZERO),)
+        self.scope.variables[symbol] = {} if symbol.is_support else self.from_c
+        name, where = self.scope.functions[symbol], symbol.location
+        return tree.Function(name, parameters, body + ending, 1, symbol.is_inline, symbol.is_entry, location=where)
+
+    def macro(self, symbol: Function) -> tree.Define:
+        parameters = tuple(map(self.declare, self.definition.parameters))
+        self.in_brackets = set(self.definition.parameters)
+        *notes, end = self.definition.body
+        assert isinstance(end, Return) and end.value is not None
+        comment = " ".join(note.text for note in notes if isinstance(note, Note))
+        return tree.Define(self.scope.functions[symbol], self.value(end.value), comment, parameters)
 
     def declare(self, var: Var) -> str:
         self.locals[var] = self.names.fresh(var.name, self.scope.visible.taken)
@@ -89,23 +87,32 @@ class _Writer:
     def block(self, body: Body, bare: bool = False) -> Tree:
         outer = len(self.locals)
         done: list[tree.Stmt] = []
-        for before, stmt in zip((None, *body), body, strict=False):
+        at = 0
+        while at < len(body):
+            before, stmt, count = body[at - 1] if at else None, body[at], 1
             if isinstance(stmt, Return) and isinstance(before, Call | Foreign) and _is_result(stmt.value, before):
                 last = done.pop()
                 assert isinstance(last, tree.Declare | tree.Assign)
                 done.append(tree.Return(last.value, location=last.location))
             else:
-                done += (_placed(made, stmt.location) for made in self.statement(stmt))
+                count, phrase = self.phrase(body, at)
+                done += (_placed(made, stmt.location) for made in phrase)
+            at += count
         self.names.release([self.locals.popitem()[1] for _ in range(len(self.locals) - outer)])
         empty = not bare and all(isinstance(stmt, tree.Comment) for stmt in done)
         return (*done, tree.Keyword("skip")) if empty else tuple(done)
+
+    def phrase(self, body: Body, at: int) -> Phrase:
+        return 1, self.statement(body[at])
 
     def statement(self, stmt: Stmt) -> Iterator[tree.Stmt]:
         match stmt:
             case Assign():
                 yield self.assign(stmt.var, self.value(stmt.value))
             case Read():
-                yield from self.read(stmt)
+                address = self.value(stmt.address)
+                yield from self.declaration(stmt.var)
+                yield tree.SharedLoad(stmt.access.size * 8, self.locals[stmt.var], address)
             case Store():
                 yield self.store(stmt)
             case Call():
@@ -151,40 +158,17 @@ class _Writer:
                 return tree.While(self.test(first.condition), self.block(first.then))
         return tree.While(tree.Name("true"), self.block(loop.body))
 
-    def field(self, node: Load | Read | Store) -> shorthands.Place | None:
-        """The struct's address, the offset and any index, if the access is of one whole field or element of one."""
-        found = None if self.fast else shorthands.find(node.address)
-        if found and is_scalar(found.type) and found.type.size == node.access.size:
-            return self.place(found)
-        return None
-
-    def place(self, found: shorthands.Part) -> shorthands.Place:
-        operands = (found.base, *(() if found.index is None else (found.index,)))
-        return shorthands.Place(tuple(map(self.argument, operands)), found)
-
-    def read(self, read: Read) -> Iterator[tree.Stmt]:
-        bits, field = read.access.size * 8, self.field(read)
-        address = _ZERO if field else self.value(read.address)
-        if read.var not in self.locals:
-            yield self.assign(read.var, _ZERO)
-        name = self.locals[read.var]
-        yield shorthands.read(self.scope, field, bits, name) if field else tree.SharedLoad(bits, name, address)
+    def declaration(self, var: Var) -> Tree:
+        """Of a variable that a read is about to set, unless it has one."""
+        return () if var in self.locals else (tree.Declare(self.declare(var), 1, _ZERO, leads_in=not self.fast),)
 
     def store(self, store: Store) -> tree.Stmt:
-        field, access = self.field(store), store.access
-        bits, is_shared = access.size * 8, self.scope.homes.space(access.targets) == "shared"
-        is_direct = is_shared or bits in (8, 64) or (not field and is_plain_32(store))
-        form = "" if is_direct else self.use(f"STORE{bits}_{phase(access)}")
-
-        def make(address: tree.Expr, value: tree.Expr) -> tree.Stmt:
-            kind = tree.SharedStore if is_shared else tree.Store
-            return tree.Call(form, (address, value)) if form else kind(bits, address, value)
-
-        if field:
-            return shorthands.write(
-                self.scope, field, "write" if is_shared else "set", form, make, self.value(store.value)
-            )
-        return make(self.value(store.address), self.value(store.value))
+        access, address, value = store.access, self.value(store.address), self.argument(store.value)
+        if self.scope.homes.space(access.targets) == "shared":
+            return tree.SharedStore(access.size * 8, address, value)
+        if access.size in (1, 8) or is_plain_32(store):
+            return tree.Store(access.size * 8, address, value)
+        return tree.Call(self.use(f"STORE{access.size * 8}_{phase(access)}"), (address, value))
 
     def foreign(self, call: Foreign) -> Iterator[tree.Stmt]:
         def word(index: int, before: bool = True) -> tree.Expr:
@@ -194,20 +178,21 @@ class _Writer:
         def span(words: int) -> tuple[tree.Expr, tree.Expr]:
             return (word(0), tree.Number(words * WORD_BYTES)) if words else (_ZERO, _ZERO)
 
-        def make(values: tuple[tree.Expr, ...]) -> Tree:
+        def make(values: Values) -> Tree:
             stored = (tree.Tuple(values),) if self.fast and len(values) > 1 else values
             spans = (*span(len(values)), *span(call.wrapper.results))
             stores = (tree.Store(64, word(index), value) for index, value in enumerate(stored))
             return (*stores, tree.ForeignCall(self.scope.wrappers[call.wrapper], spans))
 
-        values = tuple(map(self.value, call.arguments))
-        if self.fast or not (values or call.wrapper.results):
-            yield from make(values)
-        else:
-            yield shorthands.call(self.scope, call.wrapper, make, values)
-        yield from (
-            self.assign(result, tree.Load(1, word(index, before=False))) for index, result in enumerate(call.results)
-        )
+        yield from self.foreign_call(call.wrapper, make, tuple(map(self.value, call.arguments)))
+        for index, result in enumerate(call.results):
+            yield self.assign(result, self.foreign_result(tree.Load(1, word(index, before=False)), index))
+
+    def foreign_call(self, wrapper: Wrapper, make: Callable[[Values], Tree], values: Values) -> Tree:
+        return make(values)
+
+    def foreign_result(self, load: tree.Load, index: int) -> tree.Expr:
+        return load
 
     def use(self, name: str) -> str:
         self.scope.macros.add(name)
@@ -240,14 +225,10 @@ class _Writer:
                 return tree.Binary(expr.operator, self.test(expr.left), self.test(expr.right))
             case Binary("+", left, Const(number, "")) if -(1 << 63) < number < 0:
                 return tree.Binary("-", self.value(left), tree.Number(-number))
-            case Binary("+") if not self.fast and (found := shorthands.find(expr)) and found.is_indexed:
-                return shorthands.element(self.scope, self.place(found))
             case Binary():
                 return tree.Binary(expr.operator, self.value(expr.left), self.value(expr.right))
-            case Wrap(Load() as load):
-                return self.load(load, expr.type)
-            case Wrap():
-                return self.wrap(self.argument(expr.operand), expr.type)
+            case Wrap(operand, type_):
+                return tree.Macro(self.use(f"{'I' if type_.signed else 'U'}{type_.bits}"), (self.argument(operand),))
             case Apply():
                 return tree.Macro(self.scope.functions[expr.function], tuple(map(self.argument, expr.arguments)))
             case Load():
@@ -261,31 +242,23 @@ class _Writer:
         place = self.on_heap(symbol)
         if self.scope.heap.placed[symbol].kind == "object":
             return place
-        return tree.Load(1, place) if self.fast else shorthands.address(self.scope, symbol, tree.Load(1, place))
+        if self.fast:
+            return tree.Load(1, place)
+        stem = self.scope.offsets[symbol].replace("_ADDRESS", "")
+        return tree.Name(self.scope.shorthand(ADDRESSES, tree.Define(stem, tree.Load(1, place)), f"{stem}_IN_C"))
 
     def argument(self, expr: Expr) -> tree.Expr:
         """Of a macro, which puts its own brackets round it."""
         return tree.Name(self.locals[expr]) if type(expr) is Var and expr in self.in_brackets else self.value(expr)
 
-    def load(self, load: Load, wrap: Int | None = None) -> tree.Expr:
-        field, access = self.field(load), load.access
-        bits, is_known = access.size * 8, is_aligned(access) and phase(access) is not None
-        is_direct = bits == 8 or (bits == 64 and is_aligned(access)) or (not field and is_plain_32(load))
-        form = "" if is_direct else self.use(f"LOAD{bits}_{phase(access)}" if is_known else f"LOAD{bits}")
-
-        def make(address: tree.Expr) -> tree.Expr:
-            plain = tree.Load(1, address) if bits == 64 else tree.NarrowLoad(bits, address)
-            return tree.Macro(form, (address,)) if form else plain
-
-        if not field:
-            return self.wrap(make(self.value(load.address)), wrap)
-        if wrap == (type_ := as_int(field.part.type)):
-            return shorthands.get(self.scope, field, form, lambda address: self.wrap(make(address), wrap), False)
-        is_raw = type_ == BOOL or (type_.signed and bits < 64)
-        return self.wrap(shorthands.get(self.scope, field, form, make, is_raw), wrap)
-
-    def wrap(self, value: tree.Expr, type_: Int | None) -> tree.Expr:
-        return tree.Macro(self.use(f"{'I' if type_.signed else 'U'}{type_.bits}"), (value,)) if type_ else value
+    def load(self, load: Load) -> tree.Expr:
+        access, address, bits = load.access, self.value(load.address), load.access.size * 8
+        if bits == 8 or is_plain_32(load):
+            return tree.NarrowLoad(bits, address)
+        if bits == 64 and is_aligned(access):
+            return tree.Load(1, address)
+        is_known = is_aligned(access) and phase(access) is not None
+        return tree.Macro(self.use(f"LOAD{bits}_{phase(access)}" if is_known else f"LOAD{bits}"), (address,))
 
 
 def _is_boolean(expr: Expr) -> bool:

@@ -7,7 +7,7 @@ from itertools import groupby
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import stop_on_errors
 from c2pnk.emit import annotations, functions, shorthands
-from c2pnk.emit.file_scope import FileScope
+from c2pnk.emit.file_scope import ADDRESSES, FileScope
 from c2pnk.emit.work import Work
 from c2pnk.ir import walk
 from c2pnk.ir.build import initial_value, wrapped
@@ -20,13 +20,14 @@ _RULE = "=" * 20
 
 def build(work: Work) -> None:
     stop_on_errors(work.diagnostics)
-    work.scope, work.functions, work.macros = FileScope(work.program, work.heap, work.component.c_names), {}, {}
+    work.scope, work.functions, work.macros = FileScope(work.program, work.heap, work.component), {}, {}
     for function, definition in work.program.functions.items():
         with working_on(function):
+            writer = (functions.Writer if work.fast else shorthands.Readable)(work, definition)
             if function.is_macro:
-                work.macros[function] = functions.macro(function, definition, work)
+                work.macros[function] = writer.macro(function)
             else:
-                made = functions.function(function, definition, work)
+                made = writer.function(function)
                 work.functions[function] = replace(made, export=False) if work.request.whole else made
 
 
@@ -96,7 +97,7 @@ def _defines(scope: FileScope) -> Iterator[tree.Declaration]:
         offsets.append(tree.Define("HEAP_SIZE", tree.Number(heap.size)))
     groups = {
         "Offsets from @base.": offsets,
-        shorthands.ADDRESSES: [],
+        ADDRESSES: [],
         "Function pointers that never reach C.": [
             tree.Define(scope.tags[f], tree.Number(n)) for f, n in heap.tags.items()
         ],
@@ -110,12 +111,17 @@ def _defines(scope: FileScope) -> Iterator[tree.Declaration]:
         written = scope.written[key]
         define = tree.Define(scope.constants[key], tree.Number(key[1]), written.text)
         groups.setdefault(written.group or "Frames.", []).append(define)
-    for title, define in scope.shorthands.values():
-        groups.setdefault(title, []).append(define)
+    for define, (title, name) in sorted(scope.shorthands.items(), key=lambda entry: _by_subject(*entry[1])):
+        groups.setdefault(title, []).append(replace(define, name=name))
     for title, defines in groups.items():
         if defines:
             yield tree.Comment(title)
             yield from defines
+
+
+def _by_subject(title: str, name: str) -> tuple[bool, str, str]:
+    """An object's macros come before the general ones, and those of one field together."""
+    return title.endswith("."), title, "" if name.endswith("_at") else name.partition("_")[2]
 
 
 def _about(symbol: Symbol, kind: str) -> str:

@@ -4,8 +4,8 @@ from c2pnk.frontend.libclang import Node
 from c2pnk.frontend.types import VARIABLE_LENGTH, is_refused, varies
 from c2pnk.frontend.unsupported import Unsupported
 from c2pnk.ir import build
-from c2pnk.ir.nodes import Binary, Const, Expr, Origin, Wrap, Written
-from c2pnk.ir.types import BOOL, Float, Int, Pointer, Record, Type, as_int
+from c2pnk.ir.nodes import Binary, Const, Expr, Origin, Wrap
+from c2pnk.ir.types import BOOL, Float, Int, Pointer, Type, as_int
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _UNSIGNED = {"<": "<+", "<=": "<=+", ">": ">+", ">=": ">=+", "/": "/+", "%": "%+", ">>": ">>>"}
@@ -44,15 +44,9 @@ def complement(value: Expr, type_: Type) -> Expr:
     return build.binary("^", value, build.const(build.wrapped(-1, as_int(type_))))
 
 
-def size_of(type_: Type) -> Const:
-    if isinstance(type_, Record) and type_.name:
-        return Const(type_.size, f"SIZEOF_{type_.name}".upper(), None, Written("", type_.title, -1))
-    return Const(type_.size)
-
-
 def step(operator: str, pointer: Expr, index: Expr, element: Type) -> Expr:
     """`pointer + index` or `pointer - index`."""
-    offset = build.binary("*", index, size_of(element))
+    offset = build.binary("*", index, build.size_of(element))
     if build.value_of(offset) is not None:
         return build.binary(operator, pointer, offset)
     if build.value_of(pointer) == 0:
@@ -64,7 +58,7 @@ def distance(left: Expr, right: Expr, element: Type) -> Expr:
     difference, size = build.binary("-", left, right), max(element.size, 1)
     if build.is_power_of_two(size):
         return Origin(build.binary(">>", difference, Const(size.bit_length() - 1)), "index")
-    return Origin(build.binary("/", difference, size_of(element)), "index")
+    return Origin(build.binary("/", difference, build.size_of(element)), "index")
 
 
 def element_of(node: Node, pointer: Type) -> Type:

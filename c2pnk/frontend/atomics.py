@@ -91,7 +91,7 @@ def builtin(cx: Context, node: Node, full_name: str) -> Expr:
         case _ if found := _FETCH.fullmatch(name):
             operand = rest[0]
             if c11 and isinstance(target.type, Pointer):
-                operand = build.binary("*", operand, arithmetic.size_of(target.type.pointee))
+                operand = build.binary("*", operand, build.size_of(target.type.pointee))
             return _fetch(cx, node, target, found, operand, order)
         case _:
             raise Unsupported(node, full_name)
@@ -135,7 +135,7 @@ def update(
     """`++`, `--` or a compound assignment on an `_Atomic` object. Gives the old value."""
     place = replace(place, address=cx.once(place.address))
     if isinstance(place.type, Pointer):
-        operand = build.binary("*", operand, arithmetic.size_of(place.type.pointee))
+        operand = build.binary("*", operand, build.size_of(place.type.pointee))
     name = next((name for name, symbol in _OPERATORS.items() if symbol == operator), None)
     if name and place.type != BOOL and not is_real:
         return _modify(cx, place, f"fetch_{name}", foreign.SEQ_CST, operand)

@@ -123,7 +123,7 @@ def _size(cx: Context, node: Node, type_: Type) -> Const:
     size = _constant(node, type_, VARIABLE_LENGTH.what)
     if any(is_refused(cx.type_of(child)) for child in node.children):
         raise Unsupported(node, "the size of a struct that the C compiler lays out differently")
-    named = arithmetic.size_of(cx.type_of(node.children[0])) if len(node.children) == 1 else size
+    named = build.size_of(cx.type_of(node.children[0])) if len(node.children) == 1 else size
     return named if named == size and node.first_token == "sizeof" else size
 
 

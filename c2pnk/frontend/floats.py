@@ -6,7 +6,7 @@ from c2pnk.frontend import arithmetic
 from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.ir import build
-from c2pnk.ir.nodes import Const, Expr, Invoke
+from c2pnk.ir.nodes import Const, Expr, Invoke, Written
 from c2pnk.ir.types import BOOL, WORD, Float, Type, as_int
 
 DOUBLE = Float(64)
@@ -25,11 +25,10 @@ def constant(cx: Context, node: Node, type_: Type) -> Const | None:
     if not isinstance(type_, Float):
         return None if (number := node.evaluate()) is None else Const(build.wrapped(number, as_int(type_)))
     real = node.evaluate_real()
-    return (
-        None
-        if real is None
-        else build.const(int.from_bytes(struct.pack("<d" if type_ == DOUBLE else "<f", real), "little"))
-    )
+    if real is None:
+        return None
+    bits = int.from_bytes(struct.pack("<d" if type_ == DOUBLE else "<f", real), "little")
+    return Const(build.signed(bits), written=Written(repr(float(f"{real:.{17 if type_ == DOUBLE else 7}g}"))))
 
 
 def _is_plain(node: Node) -> bool:

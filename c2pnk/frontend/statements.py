@@ -80,16 +80,29 @@ def statement(cx: Context, node: Node) -> None:
 def _compound(cx: Context, node: Node, children: list[Node]) -> None:
     file, position, end = node.span
     has_comments = bool(cx.unit.comments(file, position, end))
-    previous = len(cx.out)
+    previous, silent = len(cx.out), ""
     for child in (*children, None):
+        is_introduced = False
         if has_comments:
             child_file, start, stop = (file, end, end) if child is None else cx.unit.span(child)
             if child_file == file and position <= start <= end:
                 for trailing, text in cx.unit.comments(file, position, start):
-                    cx.out.insert(previous if trailing else len(cx.out), Note(text))
+                    cx.out.insert(previous if trailing else len(cx.out), Note(text + silent * trailing))
+                    is_introduced = not trailing
                 position, previous = stop, len(cx.out)
         if child is not None:
             cx.statement(child)
+            silent = _compiled_out(cx, child) if has_comments and len(cx.out) == previous else ""
+            if silent and is_introduced and isinstance(note := cx.out[-1], Note):
+                cx.out[-1] = Note(note.text + silent)
+
+
+def _compiled_out(cx: Context, node: Node) -> str:
+    """A line for the comment on a macro that left no code, such as `assert`, which would seem to be on what follows."""
+    file, start, _ = node.span
+    use = cx.unit.macro_uses.get((file, start)) if node.kind != Kind.DECLARATIONS else None
+    text = " ".join(cx.unit.text(file)[start : use.span[2]].decode(errors="replace").split()) if use else ""
+    return text and f"\nCompiled out: {text}"
 
 
 def _if(cx: Context, condition: Node, then: Node, otherwise: Node | None = None) -> None:

@@ -110,6 +110,7 @@ class Symbols:
         data = literals.string_bytes(node, type_)
         if (data, type_) not in self._strings:
             words = re.findall(r"[A-Za-z][A-Za-z0-9]+", re.sub(r"%\w+|\\.", " ", node.spelling))[:3]
+            words = words or re.findall(r"[A-Za-z0-9]+", re.sub(r"\\(\d+|.)", " ", node.spelling))[:3]
             item = Object("_".join(["text", *words])[:36], type_, len(data), kind="string", constant=True)
             item.location, item.comment, item.initial = node.location, node.spelling, literals.words_of(data)
             self._strings[data, type_] = item

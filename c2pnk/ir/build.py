@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from c2pnk.ir.nodes import Access, Address, Binary, Const, Expr, Load, Origin, Target, Wrap, Written
 from c2pnk.ir.symbols import Object
-from c2pnk.ir.types import WORD_BYTES, Field, Int, Record
+from c2pnk.ir.types import WORD_BYTES, Field, Int, Record, Type
 
 ALL_BITS = (1 << 64) - 1
 ZERO = Const(0)
@@ -73,6 +73,12 @@ def const(value: int, name: str = "") -> Const:
 def field_offset(record: Record, member: Field) -> Const:
     name = f"{record.name}_{member.name or 'anonymous'}".upper()
     return Const(member.offset, name, None, Written("", record.title, member.offset, member))
+
+
+def size_of(type_: Type) -> Const:
+    if isinstance(type_, Record) and type_.name:
+        return Const(type_.size, f"SIZEOF_{type_.name}".upper(), None, Written("", type_.title, -1))
+    return Const(type_.size)
 
 
 def value_of(expr: Expr) -> int | None:

@@ -1,13 +1,17 @@
 """Pancake tree → text."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from c2pnk.base.text import printable
 from c2pnk.pancake import tree
 
 _INDENT = "    "
+_WIDTH, _SHORTEST = 120, 12  # columns
+# Where a line may break, the best first. A comment is never broken.
+_BREAKS = re.compile(r"/\*.*?\*/|[()]|(?<=,)( )|( )(?=\|\| )|( )(?=&& )|( )(?=(?:[=!]=|[<>]=?\+?) )|( )(?=[-+&|^] )")
 _LOGIC = {"||": 1, "&&": 2, "==": 3, "!=": 3, **dict.fromkeys(("<", "<=", ">", ">=", "<+", "<=+", ">+", ">=+"), 3)}
 _ARITHMETIC = {"+": 1, "-": 1, "*": 2}
 
@@ -47,27 +51,62 @@ def _declaration(item: tree.Declaration) -> Iterator[str]:
         case tree.Function():
             parameters = ", ".join(f"{_shape(shape)} {name}" for name, shape in item.parameters)
             result = "" if item.result == 1 else f"{_shape(item.result)} "
-            yield f"{'inline ' * item.inline}{'export ' * item.export}fun {result}{item.name}({parameters}) {{"
+            yield from _wrapped(
+                f"{'inline ' * item.inline}{'export ' * item.export}fun {result}{item.name}({parameters}) {{", ""
+            )
             yield from _block(item.body, _INDENT)
             yield "}"
         case tree.Struct():
             yield f"struct {item.name} {{ {', '.join(f'{_shape(shape)} {name}' for name, shape in item.members)} }}"
         case tree.Define():
-            value = "; ".join(map(_simple, item.value)) if isinstance(item.value, tuple) else _operand(item.value)
-            head = item.name if item.parameters is None else f"{item.name}({', '.join(item.parameters)})"
-            comment = f"  {next(_comment(' '.join(item.comment.split())))}" if item.comment.strip() else ""
-            yield f"#define {head} {f'({value})' if value.startswith('-') else value}{comment}"
+            yield from _define(item)
         case tree.Declare():
             yield f"var {_shape(item.shape)} {item.name} = {_value(item.value)};"
         case _:
             yield from _statement(item, "")
 
 
-def _comment(text: str) -> Iterator[str]:
+def _define(item: tree.Define) -> list[str]:
+    value = "; ".join(map(_simple, item.value)) if isinstance(item.value, tuple) else _operand(item.value)
+    head = f"#define {item.name}" + ("" if item.parameters is None else f"({', '.join(item.parameters)})")
+    value = f"({value})" if value.startswith("-") else value
+    line, comment = f"{head} {value}", list(_comment(" ".join(item.comment.split()), ""))
+    if len(whole := "  ".join((line, *comment))) <= _WIDTH:
+        return [whole]
+    if len(line) <= _WIDTH:
+        return [*comment, line]
+    parts = [value] if len(_INDENT + value) <= _WIDTH - 2 else re.split(r"(?<=;) (?!})", value)
+    *text, last = *_wrapped(head, "", 2), *(wrapped for part in parts for wrapped in _wrapped(part, _INDENT, 2))
+    return [*comment, *(f"{line} \\" for line in text), last]
+
+
+def _wrapped(text: str, indent: str, margin: int = 0) -> Iterator[str]:
+    """Breaks a long line at the last of its loosest joints that fits. A margin is for a macro's backslashes."""
+    start, later = 0, indent + _INDENT * 2
+    if len(indent) + len(text) > _WIDTH > 2 * len(indent):
+        depth, joints = 0, list[tuple[int, int, int]]()
+        for found in (*_BREAKS.finditer(text), None):
+            end = found.start() if found else len(text)
+            while joints and len(indent) + end - start + margin > _WIDTH:
+                at = -min(joints)[2]
+                yield indent + text[start:at]
+                start, indent, joints = at + 1, later, [joint for joint in joints if -joint[2] > at]
+            if found and found.lastindex and end > _SHORTEST:
+                joints.append((depth, found.lastindex, -end))
+            elif found:
+                depth += (found[0] == "(") - (found[0] == ")")
+    yield indent + text[start:]
+
+
+def _comment(text: str, indent: str) -> Iterator[str]:
+    room = max(_WIDTH - len(indent) - 3, _WIDTH // 2)
     for line in text.splitlines():
         shown = printable(line, " ")
-        # The preprocessor would join the next line to one that ends in a backslash.
-        yield re.sub(r"(\s|\\|\?\?/)+$", "", f"// {shown}")
+        for part in (
+            textwrap.wrap(shown, room, break_long_words=False, break_on_hyphens=False) if shown[room:] else [shown]
+        ):
+            # The preprocessor would join the next line to one that ends in a backslash.
+            yield indent + re.sub(r"(\s|\\|\?\?/)+$", "", f"// {part}")
 
 
 def _annotation(text: str) -> str:
@@ -80,21 +119,29 @@ def _shape(shape: tree.Shape) -> str:
 
 
 def _block(body: Iterable[tree.Stmt], indent: str) -> Iterator[str]:
-    for stmt in body:
-        yield from _placed(stmt, _statement(stmt, indent))
+    statements = iter(body)
+    for stmt in statements:
+        if isinstance(stmt, tree.Declare) and stmt.leads_in:
+            read = next(statements)
+            is_short = len(line := f"{indent}{_simple(stmt)}; {_simple(read)};") <= _WIDTH
+            yield from _placed(
+                stmt, iter([line]) if is_short else chain(_statement(stmt, indent), _statement(read, indent))
+            )
+        else:
+            yield from _placed(stmt, _statement(stmt, indent))
 
 
 def _statement(stmt: tree.Stmt, indent: str) -> Iterator[str]:
     inner = indent + _INDENT
     match stmt:
         case tree.If() if stmt.macro:
-            yield f"{indent}{stmt.macro}({expression(stmt.condition)}) {{"
+            yield from _wrapped(f"{stmt.macro}({expression(stmt.condition)}) {{", indent)
             yield from _block(stmt.otherwise, inner)
             yield f"{indent}}}"
         case tree.If():
             yield from _chain(stmt, indent)
         case tree.While():
-            yield f"{indent}while {expression(stmt.condition)} {{"
+            yield from _wrapped(f"while {expression(stmt.condition)} {{", indent)
             yield from _block(stmt.body, inner)
             yield f"{indent}}}"
         case tree.Block():
@@ -106,23 +153,23 @@ def _statement(stmt: tree.Stmt, indent: str) -> Iterator[str]:
             yield from _block(stmt.handler, inner)
             yield f"{indent}}} handle {_value(stmt.call)};"
         case tree.Comment():
-            yield from (indent + line for line in _comment(stmt.text))
+            yield from _comment(stmt.text, indent)
         case tree.Annotation():
             yield indent + _annotation(stmt.text)
         case _:
-            yield f"{indent}{_simple(stmt)};"
+            yield from _wrapped(f"{_simple(stmt)};", indent)
 
 
 def _chain(stmt: tree.If, indent: str) -> Iterator[str]:
     """An `else` that holds just another `if` is laid out as C's `else if`."""
-    yield f"{indent}if {expression(stmt.condition)} {{"
+    yield from _wrapped(f"if {expression(stmt.condition)} {{", indent)
     closing = "}"
     while True:
         yield from _block(stmt.then, indent + _INDENT)
         if len(stmt.otherwise) != 1 or not isinstance(stmt.otherwise[0], tree.If) or stmt.otherwise[0].macro:
             break
         stmt, closing = stmt.otherwise[0], closing + " }"
-        yield from _placed(stmt, iter([f"{indent}}} else {{ if {expression(stmt.condition)} {{"]))
+        yield from _placed(stmt, _wrapped(f"}} else {{ if {expression(stmt.condition)} {{", indent))
     if stmt.otherwise:
         yield f"{indent}}} else {{"
         yield from _block(stmt.otherwise, indent + _INDENT)
@@ -151,6 +198,8 @@ def _simple(stmt: tree.Stmt) -> str:
             return f"raise {stmt.exception} {expression(stmt.value)}"
         case tree.Keyword():
             return stmt.word
+        case tree.Block():
+            return f"{{ {' '.join(f'{_simple(inner)};' for inner in stmt.body)} }}"
     raise TypeError(stmt)
 
 

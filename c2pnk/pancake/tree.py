@@ -111,6 +111,7 @@ class Declare(Node):
     name: str
     shape: Shape
     value: Expr | Call
+    leads_in: bool = field(default=False, compare=False)  # to the next statement, which is to share its line
 
 
 @frozen

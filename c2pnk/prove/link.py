@@ -321,7 +321,8 @@ class Linked:
 
     def _is_made_up(self, function: str, variable: str) -> bool:
         """Whether the C lacks a variable that a Pancake function has. It is only a hint."""
-        named = (self.lowered(s).names.values() for s in self._defined if s.is_function and s.name == function)
+        spellings = (function, function.removeprefix("c_"), function.rpartition("_in_")[0])
+        named = (self.lowered(s).names.values() for s in self._defined if s.is_function and s.name in spellings)
         is_known = self.hints.is_optimised or variable in self.pancake.globals
         return not is_known and all(variable.removeprefix("inner_") not in names for names in named)
 

@@ -88,7 +88,7 @@ def test_a_wait_reads_on_every_iteration(tmp_path, level):
     text = translated(
         tmp_path, f"{DEVICE} void f(struct device *q) {{ if (q->word) while (q->word) {{}} }}", level=level
     )
-    assert re.search(r"while true \{[^}]*!ld32", spelled_out(text.pancake))
+    assert re.search(r"while \w+ \{[^}]*!ld32", spelled_out(text.pancake))
 
 
 def test_atomic_accesses_have_their_fences(tmp_path, level):

@@ -72,7 +72,7 @@ def test_constants_are_grouped_and_keep_their_spelling(tmp_path):
     pancake = translated(tmp_path, text).pancake
     assert "// unit.c\n#define READY 16  // (1u << 4)\n" in pancake
     assert "// enum mode\n#define FAST 16  // 0x10\n" in pancake
-    assert "// struct regs\n#define REGS_STATUS 0\n#define REGS_DATA 4\n#define read_regs_status(x, a) " in pancake
+    assert "// struct regs\n#define REGS_STATUS 0\n#define REGS_DATA 4\n#define write_regs_data(a, i, x) " in pancake
     assert "write_regs_data(r, n, FAST);\n    write_regs_data(r, 1, 767 /* 0xff | (1 << 9) */);" in pancake
 
 
@@ -83,9 +83,70 @@ def test_the_fast_form_has_no_noise(tmp_path):
     assert not re.search(r"skip|\+ -|99", body(tmp_path, text, level=2))
 
 
+def test_a_condition_that_reads_is_primed_before_each_continue(tmp_path):
+    text = "extern int count; void f(int i) { while (i < count) { if (poll(i++)) continue; act(i); act(i); } }"
+    found = body(tmp_path, text)
+    assert "while i < I32(count) {" in found and "true" not in found
+    assert found.count("!ld32 count, COUNT;") == 2 + found.count("continue")
+
+
+def test_a_frozen_bound_is_read_once(tmp_path):
+    text = """PNK_FROZEN __attribute__((section(".c"))) long count; void init(void) {}
+        void f(void) { for (long i = 0; i < count; i++) act(i); } void notified(int ch) { f(); }"""
+    assert body(tmp_path, text).count("!ldw") == 1
+
+
+def test_places_read_by_name(tmp_path):
+    text = """struct desc { long at; unsigned short len; unsigned char owner : 6; };
+        extern struct { int count; struct { long size; signed char trim; } clients[4]; } config;
+        extern volatile struct { unsigned control, status; } *device;
+        static void fill(struct desc *d) { d->owner = 3; }
+        void f(int i) { struct desc desc = { 0 }; fill(&desc); act(desc.owner + config.clients[i].trim);
+            device->control |= 1 << 4; while (!(device->status & 1)); }"""
+    assert body(tmp_path, text).endswith(
+        "{ var desc = @base + DESC; clear_desc(desc); fill(desc); var trim = 0; read_config_clients_trim(trim, i); "
+        "call_act(get_desc_owner(desc) + trim); var control = 0; update_device_control(control, control | (1 << 4)); "
+        "var status = 0; read_device_status(status); while !(status & 1) { read_device_status(status); } return 0; }"
+    )
+
+
+def test_the_comment_on_a_macro_that_left_no_code_says_so(tmp_path):
+    text = "\n#define assert(x) ((void)(x))\nvoid f(int n) {\n/* Never zero */\nassert(n\n!= 0);\nact(n); }"
+    assert "// Never zero // Compiled out: assert(n != 0) call_act(n);" in body(tmp_path, text)
+
+
+def test_long_lines_are_wrapped_and_keep_their_meaning(tmp_path):
+    names = [f"a_rather_long_name_{letter}" for letter in "abcdefghijklmnop"]
+    comment = "back\\ " * 40
+    text = f"""int many({", ".join(["long"] * 16)}); // {"words " * 40}\\ .
+        static long sum({", ".join(f"long {name}" for name in names[:6])}) {{ return {" ^ ".join(names[:6])}; }}
+        long f({", ".join(f"long {name}" for name in names)}) {{ /* {comment} */
+            if ({" && ".join(f"{name} != 0x1f" for name in names)}) many({", ".join(names)});
+            return sum({", ".join(names[:6])}); }}"""
+    pancake = translated(tmp_path, text).pancake
+    assert max(map(len, pancake.splitlines())) <= 120
+    assert len(re.findall(r"!= 31 /\* 0x1f \*/", " ".join(pancake.split()))) == 16
+    assert not re.search(r"//.*\\$", pancake, re.MULTILINE)
+
+
+SDDF = ("ethernet/imx", "network/copy", "network/virt_?x", "serial/[!v]*", "serial/virtio", "timer/*")
+
+
 @needs_sddf
-@pytest.mark.parametrize("name", ["ethernet/imx", "network/virt_tx", "serial/arm", "timer/cdns"])
-def test_sddf_has_no_made_up_numbers(name):
-    [component] = upstream_components(Path(os.environ["SDDF"]), patterns=(name,))
-    pancake = translate(component.request).pancake
-    assert not re.findall(r"var (?:\w+_result|either|both|\w+_\d+)\b|#define \w*BUFFER_\d", pancake)
+def test_sddf_has_no_made_up_number_no_bare_offset_and_no_lost_condition():
+    components = upstream_components(Path(os.environ["SDDF"]), patterns=SDDF)
+    assert len(components) == 21
+    for component in components:
+        translation = translate(component.request)
+        own = translation.pancake.partition("= Support routines =")[0]
+        code = re.sub(r"//.*|/\*.*?\*/", "", own)
+        source = " ".join(path.read_text() for path in translation.dependencies).lower()
+        in_c = tuple(set(re.findall(r"\b[a-z]\w*(?:_\d+|_result)\b", source)))
+        names = re.findall(
+            r"(?:var|#define|fun) (?:1 )?(?!load\d|store\d)(\w*_\d+|\w*_result|either|both)\b", code.lower()
+        )
+        assert [name for name in names if not name.endswith((*in_c, "ffi_result"))] == [], component.name
+        functions = re.sub(r"#define(.*\\\n)*.*", "", code)
+        assert not re.findall(r"(?:lds 1|!?ld\d+|!ldw \w+,|!?st[w\d]*) [^,;)]*\+ \d+[,;)]", functions), component.name
+        assert "while true" not in code, component.name
+        assert all(len(line) <= 120 or "://" in line for line in own.splitlines()), component.name

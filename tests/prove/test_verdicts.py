@@ -120,7 +120,7 @@ RIGHT = {
 # The C, the file to spoil, a pattern in it and what that becomes, and the verdict.
 WRONG = {
     "a comparison": (QUEUE, "pancake", r"<\+ 100", "<=+ 100", "refuted"),
-    "a lost re-check": (QUEUE, "pancake", r"(ASLEEP, 1;\s*var \w+ = 0;\s*)!ld16.*;", r"\1", "refuted"),
+    "a lost re-check": (QUEUE, "pancake", r"(ASLEEP, 1;\s*)!ld16.*;", r"\1", "refuted"),
     "a double fetch": (QUEUE, "pancake", r"(!ldw value.*;)([^@]*?<\+ 100 \{)", r"\1\2\1", "refuted"),
     "swapped stores": (QUEUE, "pancake", r"(!stw .*;)\s*(!stw .*;)", r"\2\1", "refuted"),
     "state for the next event": (QUEUE, "pancake", r"(!stw .*most;)", r"\1 most = 0;", "refuted"),

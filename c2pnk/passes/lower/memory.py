@@ -56,6 +56,11 @@ def lower(body: Body, homes: Homes, fast: bool, strict_alignment: bool) -> Body:
         elif space == "any":
             before.append(Routine(var, f"load{access.size * 8}_any", (expr.address,)))
         elif access.aligned or access.size == 1:
+            same = (
+                stmt for stmt in before if not fast and type(stmt) is Read and Load(stmt.address, stmt.access) == expr
+            )
+            if earlier := next(same, None):  # in the same statement
+                return earlier.var
             before.append(Read(var, expr.address, access))
         else:
             before.append(Routine(var, f"load{access.size * 8}_unaligned", (expr.address,)))

@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+from c2pnk.analysis import ranges
 from c2pnk.analysis.homes import Homes
+from c2pnk.ir import build, walk
+from c2pnk.ir.nodes import Assign
 from c2pnk.ir.symbols import Program
-from c2pnk.ir.types import is_scalar
+from c2pnk.ir.types import BOOL, is_scalar
 from c2pnk.passes.lower import scalars
 
 
@@ -15,4 +18,11 @@ def promote(program: Program, homes: Homes) -> Program:
         if is_scalar(item.type) and cells == [(0, item.size)]
     }
     made = tuple((var, item) for item, cells in variables.items() for var in cells.values())
-    return replace(program.rewrite(lambda body: scalars.replace_cells(body, variables)), globals=program.globals + made)
+    program = program.rewrite(lambda body: scalars.replace_cells(body, variables))
+    truths = {var for var, item in made if item.type == BOOL and build.initial_value(item, 0, 1) in (0, 1)}
+    for stmt in walk.statements(program.statements() if truths else ()):
+        if type(stmt) is Assign and stmt.var in truths and not ranges.within(ranges.of(stmt.value, {}), (0, 1)):
+            truths.remove(stmt.var)
+    for var in truths:  # any other may hold any byte, as one in memory may
+        var.type = BOOL
+    return replace(program, globals=program.globals + made)

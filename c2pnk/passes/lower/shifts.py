@@ -11,7 +11,10 @@ def lower(body: Body, fast: bool) -> Body:
         if not isinstance(expr, Binary) or expr.operator not in build.SHIFTS:
             return expr
         if (count := build.value_of(expr.right)) is not None:
-            return build.binary(expr.operator, expr.left, Const(count & 63))
+            is_literal = (
+                type(expr.right) is Const and expr.right.written and 0 < count < 64 and expr.right.name != "true"
+            )
+            return expr if is_literal and not fast else build.binary(expr.operator, expr.left, Const(count & 63))
         result = Var("shifted", temporary=True)
         if fast and expr.operator == "<<" and build.value_of(expr.left) is not None:
             before += _bit(result, expr.left, expr.right)

@@ -127,12 +127,12 @@ class _Restorer:
     def _thread(self, done: list[Stmt], index: int, after: Stmt | None) -> None:
         """`after` does the same as going on from the flag's use."""
         user = done[index + 1]
-        match done[index], user:
-            case If(_, (*then, Assign(var, yes)), (*otherwise, Assign(same, no))) as branch, Return(value):
-                if var is same is value and var.temporary:
-                    chosen = replace(branch, then=(*then, replace(user, value=yes)), otherwise=())
-                    done[index : index + 2] = (chosen, *otherwise, replace(user, value=no))
-                return
+        value = user.value if isinstance(user, Return | Assign) else None
+        is_choice = isinstance(done[index], If) and type(value) is Var and value.temporary and self.uses[value] == 1
+        if is_choice and (sunk := _sink((done[index],), user)):
+            self.assignments.update(walk.results(user) * 2)
+            done[index : index + 2] = sunk
+            return
         if not (found := self._flag(done, index)) or self.uses[found[1].var] != 1:
             return
         branch, last, at, first = found
@@ -161,6 +161,21 @@ class _Restorer:
             return
         done[index : index + 2] = made
         del done[at]
+
+
+def _sink(body: Body, user: Stmt) -> Body:
+    """Puts the use of a chosen value at the end of each arm. Empty unless each ends by assigning the value."""
+    match body[-1] if body else None:
+        case Assign(var, value) if (var,) == walk.operands(user):
+            return (*body[:-1], walk.map_operands(user, lambda _: value))
+        case If() as branch if (then := _sink(branch.then, user)) and (otherwise := _sink(branch.otherwise, user)):
+            is_flat = isinstance(user, Return)
+            return (
+                *body[:-1],
+                replace(branch, then=then, otherwise=() if is_flat else otherwise),
+                *otherwise * is_flat,
+            )
+    return ()
 
 
 def _has_spec(body: Body) -> bool:

@@ -44,6 +44,7 @@ def names(var: Var, source: Stmt, user: Stmt | None) -> list[str]:
         own, qualifiers = f"mod_{qualifiers[0]}", []
     else:
         own = _BETTER.get(own, own)
+    own = own.lower() if own.isupper() else own  # as the macro for a global's address is in capitals
     found = [own, *(f"{word}_{own}" for word in qualifiers if word not in own), destination]
     if _VAGUE.fullmatch(own):
         register = _register(source.address) if isinstance(source, Read) else ""
