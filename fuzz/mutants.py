@@ -1,21 +1,23 @@
 """Breaks translations of the bundled copier and of subjects/ in seeded ways. `prove` must never accept a fault.
 
-    python -m fuzz.mutants FIRST LAST [--no-play]
+    python -m fuzz.mutants FIRST COUNT [--no-play | --play-all]
 
-One that is proved is printed for a reader to judge, and the copier's is also played against the C by `compare`.
+It takes COUNT different mutants, from seed FIRST on. Each that is proved is played against the C by `compare`, and a
+difference makes it WRONG. To show what that can catch, --play-all plays the others too.
 A mutant of the hints changes no behaviour, so it must never be refuted.
 """
 
 import copy
 import functools
+import itertools
 import multiprocessing
 import random
 import re
 import sys
-import tempfile
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 from c2pnk.base import resources
 from c2pnk.base.diagnostics import InputError
@@ -27,12 +29,13 @@ from c2pnk.pancake.check import check_text
 from c2pnk.pancake.macros import expand
 from c2pnk.pipeline import translate
 from c2pnk.prove import clang
+from c2pnk.prove.theorem import Subject
 from c2pnk.request import Request
 from c2pnk.toolchain.backend import choose_backend
 
 SMALL = Path(__file__).with_name("subjects")
 # A mutant of a bundled component takes ten times as long as one of a small program.
-SUBJECTS = [(name, level) for name in ("copy", *["consumer", "device", "timers"] * 12) for level in (1, 2)]
+SUBJECTS = [(name, level) for name in ("copy", *["consumer", "device", "packets", "timers"] * 9) for level in (1, 2)]
 
 # Each is a pattern in a line of code, and what it may become.
 PANCAKE = {
@@ -78,9 +81,9 @@ def _original(name: str, level: int):
     request = replace(next(c for c in bundled_components() if c.name == "copy").request, name=name, level=level)
     if name != "copy":
         request = replace(request, sources=(replace(request.sources[0], path=SMALL / f"{name}.c"),))
-    subject = proving.subject(request, translate(request))
+    subject = proving.subject(request, translation := translate(request))
     assert proving.attempt(subject).ok
-    return request, subject
+    return request, subject, translation
 
 
 def _edit(chance: random.Random, text: str, edits: list, code: str = r"(?!\s*(#|//|/@|/?\*))") -> tuple[str, str]:
@@ -117,7 +120,7 @@ def _wrong_hints(chance: random.Random, report: dict) -> tuple[dict, str]:
 def mutant(seed: int):
     """Its kind, what was changed, the request, and what to prove."""
     chance = random.Random(seed)
-    request, subject = _original(*chance.choice(SUBJECTS))
+    request, subject, _ = _original(*chance.choice(SUBJECTS))
     while True:
         kind = chance.choice([*PANCAKE, "operator", "constant", "swapped stores", "swapped", "layout", "glue", "hints"])
         if kind == "hints":
@@ -143,40 +146,52 @@ def mutant(seed: int):
             return kind, what, request, changed
 
 
-def _differs(request: Request, pancake: str) -> bool:
-    with tempfile.TemporaryDirectory() as directory:
-        (edited := Path(directory, "mutant.pnk")).write_text(pancake)
-        try:
-            scenario = load_scenario(resources.CORPUS / "scenarios" / f"{request.name}.toml")
-            compare(request, scenario, choose_backend(None, "stand-in"), edited)
-        except InputError:
-            return True
+def _differs(request: Request, subject: Subject) -> bool:
+    glue = next(iter(subject.glue.values()))
+    spoilt = replace(_original(request.name, request.level)[2], pancake=subject.pancake, glue=glue)
+    folder = resources.CORPUS / "scenarios" if request.name == "copy" else SMALL
+    scenario = load_scenario(folder / f"{request.name}.toml")
+    try:
+        with patch("c2pnk.compare.compare.translate", lambda _: spoilt):
+            compare(request, scenario, choose_backend(None, "stand-in"))
+    except InputError:
+        return True
     return False
 
 
 def judge(seed: int) -> tuple[str, str, str]:
     kind, what, request, subject = mutant(seed)
     try:
-        proof = proving.attempt(subject, seconds=20 if request.name == "copy" else 8)
+        proof = proving.attempt(subject, seconds=40)
         verdict = "proved" if proof.ok else "refuted" if "refuted" in [d.code for d in proof.diagnostics] else "unknown"
     except InputError:
         verdict = "not compiled"
-    is_played = (
-        "--no-play" not in sys.argv and request.name == "copy" and verdict == "proved" and kind not in ("hints", "glue")
-    )
-    if (is_played and _differs(request, subject.pancake)) or (kind, verdict) == ("hints", "refuted"):
-        verdict = "WRONG"
+    is_played = "--play-all" in sys.argv or (verdict == "proved" and "--no-play" not in sys.argv)
+    if is_played and kind != "hints" and verdict != "not compiled":
+        outcome = "differs" if _differs(request, subject) else "plays the same"
+        verdict = "WRONG" if (verdict, outcome) == ("proved", "differs") else f"{verdict}, and {outcome}"
+    verdict = "WRONG" if (kind, verdict) == ("hints", "refuted") else verdict
     return kind, verdict, f"{request.name} -O{request.level}, {what}"
 
 
-def main(first: int, last: int) -> int:
+def _different(first: int, count: int) -> list[int]:
+    """Seeds, no two of which give the same mutant."""
+    seeds: dict[tuple[str, int, str], int] = {}
+    for seed in itertools.count(first):
+        _, what, request, _ = mutant(seed)
+        seeds.setdefault((request.name, request.level, what), seed)
+        if len(seeds) == count:
+            break
+    return list(seeds.values())
+
+
+def main(first: int, count: int) -> int:
     counts: Counter[tuple[bool, str]] = Counter()
     clang._run = _clang_once
-    for subject in {random.Random(seed).choice(SUBJECTS) for seed in range(first, last + 1)}:
-        _original(*subject)
+    seeds = _different(first, count)
     # Terms are never freed, so each process serves only a few mutants.
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=50) as pool:
-        for seed, (kind, verdict, what) in enumerate(pool.imap(judge, range(first, last + 1)), first):
+        for seed, (kind, verdict, what) in zip(seeds, pool.imap(judge, seeds), strict=True):
             counts[kind == "hints", verdict] += 1
             print(f"{seed} {verdict}: {kind}, {what}", flush=True)
     for (is_hint, verdict), count in sorted(counts.items()):

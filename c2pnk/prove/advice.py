@@ -52,6 +52,9 @@ class Pace(Protocol):
     def forks(self, state: State, others: list[State]) -> bool:
         """Whether it goes down both sides of an open condition, rather than stop."""
 
+    def choice(self, state: State, found: list[int]) -> int:
+        """A `Choice`, where no event is being matched. It may raise `Wait`."""
+
 
 class Guide(Protocol):
     def pace(self, urge: Urge, since: State | None) -> Pace:

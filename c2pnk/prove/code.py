@@ -41,6 +41,14 @@ class Unknown(Exception):
     """Something that the checker cannot read or follow."""
 
 
+class StartsOtherwise(Unknown):
+    """The two sides start with these words in an object that the outside can read."""
+
+    def __init__(self, item: Object, ours: dict[int, Term], theirs: dict[int, Term]) -> None:
+        super().__init__(f"the glue gives {item.name} another initial value than the C does")
+        self.item, self.ours, self.theirs = item, ours, theirs
+
+
 class Step(NamedTuple):
     op: str
     to: tuple[str, ...] = ()

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from c2pnk.pancake.check import Program
 from c2pnk.prove import from_llvm, llvm, promises, terms
 from c2pnk.prove.advice import Hints
-from c2pnk.prove.code import TRAP, Function, Local, Object, Signature, Step, Unknown
+from c2pnk.prove.code import TRAP, Function, Local, Object, Signature, StartsOtherwise, Step, Unknown
 from c2pnk.prove.from_pancake import Pancake
 from c2pnk.prove.from_stubs import Stubs
 from c2pnk.prove.llvm import NAME, Module, Symbol
@@ -63,6 +63,7 @@ class Linked:
         self._stubs = {} if stubs else self._find_stubs()
         self._pair_functions()
         self.entries = [Entry(c.name, self.lowered(c), self.lowered(stub)) for c, stub in self._stubs.items()]
+        self.entered = list(map(self.object, self._stubs))
         self._roots |= {symbol.name: [symbol] for symbol in self._stubs}
         self.entries += [Entry("main", self._domain(), self.lowered(glue.symbols["_start"]))] if stubs else []
         self.source_objects = [self._filled(s) for s in self._defined if not s.is_function]
@@ -235,8 +236,9 @@ class Linked:
                     raise
                 return item
             if symbol.module is self.glue and item in self.source_objects and words != item.initial:
-                raise Unknown(f"the glue gives {item.name} another initial value than the C does")
-            if item.visible and any(not o.visible for w in words.values() for o in w.origins if isinstance(o, Object)):
+                raise StartsOtherwise(item, item.initial, words)
+            held = (o for word in words.values() for o in word.origins if isinstance(o, Object))
+            if symbol.module is self.glue and item.visible and not all(o.visible for o in held):
                 raise Unknown(f"{item.name} is in C memory, and starts with the address of something that is not")
             item.initial = words
         return item

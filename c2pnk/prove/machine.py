@@ -217,7 +217,7 @@ class Machine(Memory):
                 )
             return size, self.draw(state, state.source.context, 8 * size)
         options = [n for n, offset in found if not (in_pieces and offset)]
-        index = options[(urge.choice or next(iter(self.guide.ways())))(state, options)]
+        index = options[urge.choice(state, options) if urge.choice else 0]
         width, offset, value = state.reads[index].size, dict(found)[index], reads.take(state, index, mode == "volatile")
         if in_pieces or width == size:
             return width, value
@@ -253,6 +253,7 @@ class Machine(Memory):
         to_align, align = (min(align, done & -done or align) for align in how.aligns)
         size, mode = min(left, 8), "volatile" if how.is_volatile else "plain"
         place = self._place(state, side, urge, to, Access(1, to_align))
+        origin = self._place(state, side, urge, source, Access(1, align)) if step.op == "copy" else None
         if is_event := not place or place[0].kind == "shared":
             if not urge.event:
                 raise Wait
@@ -260,7 +261,7 @@ class Machine(Memory):
             size = min(wanted, left)
         if step.op == "fill":
             value = terms.mul(_known(args[1]), const(0x0101010101010101))
-        elif origin := self._place(state, side, urge, source, Access(1, align)):
+        elif origin:
             value = self._load(state, side, urge, source, Access(size, align))
             if side.is_source and origin[0].size == done + left and (not place or place[0].twin):
                 padding = origin[0].padding >> 8 * done & terms.low(8 * size)  # a struct's copy need not keep it
@@ -290,7 +291,8 @@ class Machine(Memory):
             if is_outside and (not side.is_source or (urge.event and urge.event.signature == call.signature)):
                 return call
             is_long = fixed is None or fixed > self.longest_copy
-            if side.is_source and (is_long or is_outside) and not urge.event and not _is_routine(urge, how.library):
+            may_differ = is_long or (is_outside and not urge.is_peek)  # as the Pancake calls the library or not
+            if side.is_source and may_differ and not urge.event and not _is_routine(urge, how.library):
                 raise Wait
             if side.is_source and is_long:
                 steps = urge.routine.steps if urge.routine else []
@@ -311,6 +313,9 @@ class Machine(Memory):
         pointer, given, signature = _known(args[0]), args[1:], step.data
         known = objects(pointer, "function")
         callee = next((item for item in known if self.decide(state, terms.eq(pointer, item.address))), None)
+        if not callee and side.is_source:  # a pointer from outside, which the Pancake has found to be an entry point
+            equal = (item for item in self.linked.entered if terms.eq(pointer, item.address) in state.facts)
+            callee = next(equal, None)
         if not callee and (terms.is_pointer(pointer) or pointer is ZERO):
             raise Undefined("a call through an invalid pointer")
         if callee and callee.code and (side.is_source or not callee.visible):

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from c2pnk.prove import reads, routines, terms
@@ -171,7 +172,7 @@ class Product(Machine):
     def follow(self, states: list[State], urge: Urge, since: State | None = None) -> list[tuple[State, Event | None]]:
         """Runs the C as far as the guide says, and at most to its next event."""
         pending, done, pace = states, list[tuple[State, Event | None]](), self.guide.pace(urge, since)
-        urges = {is_forced: replace(urge, is_forced=is_forced) for is_forced in (False, True)}
+        urges = {one: replace(urge, is_forced=one, choice=urge.choice or pace.choice) for one in (False, True)}
         forked: list[State] = []  # which must not be merged before they have taken their step
         while pending or forked:
             if not forked:
@@ -362,7 +363,8 @@ class Product(Machine):
     def _reduce(self, state: State) -> bool:
         """If this loop takes a remainder, skips to its last test."""
         frame = state.target.frames[-1]
-        if not (found := routines.remainder_loop(frame.function, frame.at, frame.variables, self.solver)):
+        load = partial(self._load, state, state.target, Urge())
+        if not (found := routines.remainder_loop(frame, self.solver, load)):
             return False
         rest, step = found
         divisor = frame.variables[step]

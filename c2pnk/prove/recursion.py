@@ -23,10 +23,11 @@ class Prover(Product):
         function = states[0].target.frames[-1].function
         urge = Urge(is_forced=True, callee=function.name)
         paired = merge([after for state in states for after, _ in self.follow([state], urge)])
-        return [self._summarised(state, function) for state in paired]
+        outermost = [after for state in paired if len(state.source.frames) == 1 for after in self.lead(state)]
+        return outermost + [self._summarised(state, function) for state in paired if len(state.source.frames) > 1]
 
     def _summarised(self, state: State, function: Function) -> State:
-        self._in_step(state, state.source.frames[-1].at == 0 and state.has_moved and len(state.source.frames) > 1)
+        self._in_step(state, state.source.frames[-1].at == 0 and state.has_moved)
         state.key()  # which forgets the locals that are dead
         alone, is_inner = state.copy(), function in self._open
         for side in (alone.source, alone.target):
@@ -72,10 +73,10 @@ class Prover(Product):
                 return returns
 
     def _in_step(self, state: State, is_in_step: bool) -> None:
+        self.settle(state)
         if not is_in_step or reads.waiting(state):
             raise Failure(state, Unknown("recursion that the two sides do not go through in step"))
         state.reads = ()
-        self.settle(state)
 
 
 @cache

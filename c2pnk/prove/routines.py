@@ -11,12 +11,15 @@ from c2pnk.pancake import tree
 from c2pnk.pancake.parser import parse
 from c2pnk.pancake.preprocess import preprocess
 from c2pnk.prove import intrinsics, terms
-from c2pnk.prove.code import Function, Object, Unknown
+from c2pnk.prove.code import Access, Function, Object, Unknown
 from c2pnk.prove.solver import Solver
+from c2pnk.prove.state import Fork, Frame, Undefined
 from c2pnk.prove.terms import Term
 
 Meaning = tuple[Callable[..., Term], Callable[..., Term]]  # the result, and when it is right
 Arrival = tuple[Term, dict[str, Term]]  # when a step is reached, and the variables then
+Load = Callable[[Term, Access], Term]
+_WORD = Access(8, 8, "heap")
 
 MEANINGS: dict[str, Meaning] = {
     "divide": (terms.udiv, lambda _, y: terms.truth(y)),
@@ -52,7 +55,9 @@ def _result(callee: Term, given: list[Term]) -> Term:
     raise Unknown("a function that does more than compute")
 
 
-def _straight(function: Function, start: int, given: dict[str, Term], end: int = -1) -> dict[int, Arrival]:
+def _straight(
+    function: Function, start: int, given: dict[str, Term], end: int = -1, load: Load | None = None
+) -> dict[int, Arrival]:
     """Follows arithmetic and jumps forward, as far as `end`. Gives the other steps that this comes to."""
     paths, stops = {start: (terms.ONE, given)}, dict[int, Arrival]()
 
@@ -62,10 +67,13 @@ def _straight(function: Function, start: int, given: dict[str, Term], end: int =
 
     while paths:
         step, (when, held) = function.steps[at := min(paths)], paths.pop(at)
-        if at == end or step.op not in ("set", "call", "jump", "branch"):
+        if at == end or step.op not in ("set", "load" if load else "call", "jump", "branch"):
             arrive(stops, at, when, held)
             continue
         args = [held[arg] if isinstance(arg, str) else arg for arg in step.args]
+        if load and step.op == "load":
+            arrive(paths, at + 1, when, held | {step.to[0]: load(args[0], step.data)})
+            continue
         if step.op in ("set", "call"):
             value = step.data[0](*args) if step.op == "set" else _result(args[0], args[1:])
             arrive(paths, at + 1, when, held | {step.to[0]: value})
@@ -75,19 +83,32 @@ def _straight(function: Function, start: int, given: dict[str, Term], end: int =
     return stops
 
 
-def remainder_loop(function: Function, head: int, held: dict[str, Term], solver: Solver) -> tuple[str, str] | None:
-    """The names of `rest` and `step`, if each turn of the loop is `reduction_turn`."""
+def remainder_loop(frame: Frame, solver: Solver, load: Load) -> tuple[str, str] | None:
+    """The names of `rest` and `step`, if each turn of the loop is `reduction_turn`. The divisor may be on the heap."""
+    function, head, held = frame.function, frame.at, frame.variables
+
+    def abstract(name: object, term: Term) -> Term:
+        return term if not term.symbols else divisor if term is held[step] else terms.symbol(str(name))
+
+    def loaded(address: Term, access: Access) -> Term:
+        if address.symbols:
+            raise Unknown("a load from a place that is not fixed")
+        return abstract(address, load(address, access))
+
     end, live = function.steps[head].data.end, function.live[head]
     steps = function.steps[head + 1 : end]
     changed = sorted(live.intersection(name for step in steps for name in step.to))
-    if len(changed) != 2 or any(step.op not in ("set", "jump", "branch") for step in steps):
+    if len(changed) != 2 or any(step.op not in ("set", "jump", "branch") and step.data != _WORD for step in steps):
         return None
     for rest, step in permutations(changed):
-        divisor = held[step] if held[step].op == "const" else terms.symbol("divisor")
-        given = {name: divisor if held[name] is held[step] else terms.symbol(name) for name in live}
+        divisor = terms.symbol("divisor") if held[step].symbols else held[step]
+        given = {name: abstract(f"variable {name}", held[name]) for name in live}
         given |= {rest: terms.symbol("rest"), step: terms.symbol("step")}
         goes_on, *after = reduction_turn(given[rest], given[step], divisor)
-        when, now = _straight(function, head + 1, given, end).get(head, (terms.ZERO, given))
+        try:
+            when, now = _straight(function, head + 1, given, end, loaded).get(head, (terms.ZERO, given))
+        except (Unknown, Undefined, Fork):
+            return None
         same = terms.and_(terms.eq(now[rest], after[0]), terms.eq(now[step], after[1]))
         if solver.holds(frozenset(), terms.and_(terms.eq(when, goes_on), terms.implies(when, same))):
             return rest, step

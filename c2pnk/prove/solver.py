@@ -248,6 +248,8 @@ class Solver:
             less = do(Kind.BV_SUB, args[1], 1)
             is_power = do(Kind.EQUAL, do(Kind.BV_AND, args[1], less), 0)
             return do(Kind.ITE, is_power, do(Kind.BV_AND, args[0], less), self._apply(op, *args))
+        if op == "udiv" and term.args[1].value and term.args[0].mask < 1 << 16:
+            return do(Kind.BV_UDIV, do(Kind.BV_AND, args[0], term.args[0].mask), args[1])
         return self._apply(op, *args) if op in _HARD else do(_OPERATORS[op], *args)
 
     def _entry(self, table: Term, index: Term) -> Any:

@@ -2,6 +2,7 @@
 
 from c2pnk.base.diagnostics import Diagnostic, Location
 from c2pnk.prove import terms
+from c2pnk.prove.code import StartsOtherwise, Unknown
 from c2pnk.prove.product import Failure
 from c2pnk.prove.state import Mismatch, State
 from c2pnk.prove.terms import Term
@@ -25,6 +26,17 @@ def diagnostic(failure: Failure, example: Counterexample | None, where: str) -> 
             "no counterexample was found; an invariant may be missing",
         )
     return Diagnostic("error", "unproved", text, state.source.location, remedy, notes)
+
+
+def at_start(cause: Unknown) -> Diagnostic:
+    """For files that could not be put side by side. Two addresses may only seem to differ, but a number is sure."""
+    if isinstance(cause, StartsOtherwise) and not cause.item.guessed:
+        for at in sorted(cause.ours.keys() | cause.theirs.keys()):
+            ours, theirs = (words.get(at, terms.ZERO) for words in (cause.ours, cause.theirs))
+            if ours is not theirs and "const" in (ours.op, theirs.op):
+                text = f"at start-up: the word at offset {at} of {cause.item.name} is {_spell(ours)} in the C"
+                return Diagnostic("error", "refuted", f"{text}, and {_spell(theirs)} in the glue")
+    return Diagnostic("error", "unproved", str(cause))
 
 
 def story(example: Counterexample, what: str) -> str:

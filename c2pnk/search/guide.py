@@ -33,7 +33,8 @@ class Guide(Pairing):
 
     def region(self, offset: Term) -> Object | None:
         linked, (start, parts) = self.product.linked, terms.linear(offset)
-        region, stride = linked.region_at(start), max(parts.values(), default=0)
+        region = linked.region_at(start)
+        stride = max((k for part, k in parts.items() if k > 0 or part.op != "sext"), default=0)  # not as in a[-i]
         following = linked.region_at(start + stride)
         if following and following is not region and following.size >= 2 * stride:  # as in a[i - 1]
             before = linked.offset_of(region) if region else start

@@ -357,6 +357,8 @@ class Candidate:
         if cell.name is None:
             return ZERO
         old, new = ((_get if isinstance(cell.owner, Object) else _whole)(one, cell) for one in (self.base, state))
+        if not old.symbols <= new.symbols.union(*[fact.symbols for fact in state.facts]):
+            return ZERO  # even if it could be shown, it might not be for the cell that stands for this one
         return ONE if old is new else terms.eq(terms.defined(old), terms.defined(new))
 
     def _differing(self, state: State) -> Iterator[Cell]:

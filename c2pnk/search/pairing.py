@@ -12,9 +12,11 @@ from c2pnk.prove.machine import Urge
 from c2pnk.prove.product import Failure, Product
 from c2pnk.prove.state import Fork, Frame, Side, State, Undefined, Wait
 from c2pnk.prove.terms import Term, const
+from c2pnk.search import choices
 
 _FUEL = 300_000  # steps of the C, between two of the Pancake's
 _MOST_FORKS = 40
+_MOST_PATIENT = 3  # branches that are kept apart, in the hope of a read
 _MOST_TURNS = 4100  # of a copy that is unrolled
 _SHORT = 8  # turns of a loop that the translator may have unrolled
 _AT_ONCE = ("set", "check", "load", "jump", "branch")
@@ -109,11 +111,21 @@ class _Pace:
         self.fuel -= 1
         if self.fuel < 0 or (is_head and others > _MOST_FORKS):
             raise Unknown("a loop of the C's that no loop of the Pancake's keeps step with")
-        return is_behind or self.is_forced
+        # Reads may have changed places, so one that the Pancake has not made yet may be its next.
+        is_patient = frame.step.op == "load" and not urge.is_forced and others < _MOST_PATIENT
+        return (is_behind and not is_patient) or self.is_forced
 
     def forks(self, state: State, others: list[State]) -> bool:
         is_last = all(state.source.position >= other.source.position for other in others)
         return (self.is_forced or _is_behind(state) or not is_last) and not (self.urge.is_peek and len(others) > 8)
+
+    def choice(self, state: State, found: list[int]) -> int:
+        """A doubtful one is put off until the next event, where each can be tried."""
+        likeliest = next(choices.ways())(state, found)
+        is_doubtful = state.reads[found[likeliest]].is_taken and not all(state.reads[n].is_taken for n in found)
+        if is_doubtful and not self.urge.is_forced:
+            raise Wait
+        return likeliest
 
     def _is_paired(self, name: str) -> bool:
         """Whether the C, which has just entered a function, is to wait there for the Pancake's recursive call."""

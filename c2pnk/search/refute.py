@@ -4,25 +4,28 @@ The search runs from start-up with loops unrolled a few times. The replay has on
 the proof's invariants or ways of pairing loops, so a difference that it finds is real.
 """
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from c2pnk.base.diagnostics import Location
 from c2pnk.prove import terms
+from c2pnk.prove.advice import Choice
 from c2pnk.prove.code import Event, Object, Unknown
 from c2pnk.prove.link import Entry, Linked
 from c2pnk.prove.machine import Urge
 from c2pnk.prove.memory import Place
 from c2pnk.prove.product import Failure, Turn
 from c2pnk.prove.solver import OutOfTime, Solver
-from c2pnk.prove.state import Mismatch, Side, State, merge
+from c2pnk.prove.state import Mismatch, Side, State, Undefined, merge
 from c2pnk.prove.terms import Term, const
 from c2pnk.search import choices
 from c2pnk.search.guide import Guided
 
-_DEPTHS = ((1, 1), (1, 2), (2, 1), (4, 2), (9, 3))  # turns of each loop that could have ended, and events
+_PUMPED = 3  # after so many turns of a loop, its last inputs are also replayed again and again
+_DEPTHS = ((1, 1), (1, 2), (2, 1), (_PUMPED, 1), (4, 2), (9, 3))  # turns of each loop that could have ended, and events
+_MOST_PUMPED = 1100
 _MOST_TURNS = 5000
 _MOST_JUMPS = 300_000
 _MOST_REPLAYS = 40
@@ -46,6 +49,7 @@ class Search(Guided):
     def __init__(self, linked: Linked, solver: Solver, turns: int) -> None:
         super().__init__(linked, solver)
         self.turns, self.uses_twins, self.replays = turns, False, 0
+        self.pumped: set[Any] = set()
 
     def _note(self, state: State, key: Any, *values: Term) -> None:
         state.trail = ("input", key, values, state.trail)
@@ -86,7 +90,15 @@ class Search(Guided):
             entering = merge([state for back, _ in turns for state in back])
             if not entering or spent > self.turns:
                 break
+        for state in entering if self.turns == _PUMPED else ():
+            self.pump(state)
         return leaving
+
+    def pump(self, state: State) -> None:
+        if state.target.frames and state.target.context not in self.pumped:
+            self.pumped.add(state.target.context)
+            if found := replay(self.linked, self.solver, state, _Pumped):
+                raise _Found(found)
 
     def recursive_call(self, states: list[State]) -> list[State]:
         functions = [frame.function for frame in states[0].target.frames]
@@ -99,9 +111,24 @@ class Search(Guided):
             self.replays += 1
             if self.replays > _MOST_REPLAYS:
                 raise
-            if found := replay(self.linked, self.solver, failure.state, Replay):
-                raise _Found(found) from None
+            for kind in (Replay, _Still):
+                if found := replay(self.linked, self.solver, failure.state, kind):
+                    raise _Found(found) from None
             return []
+
+
+class Straying(Search):
+    """Follows an access that has left its part of the heap into the other parts, where it may do harm later."""
+
+    def on_heap(self, state: State, address: Term, size: int) -> Place:
+        debts, (region, inner) = state.debts, super().on_heap(state, address, size)
+        owed, state.debts = state.debts[len(debts) :], debts
+        if all(self.decide(state, debt.condition) for debt in owed):
+            return region, inner
+        offset = terms.add(inner, const(self.linked.offset_of(region)))
+        if not (other := self._split(state, offset, size, [])):
+            raise Undefined("a local access outside the heap")
+        return other, terms.sub(offset, const(self.linked.offset_of(other)))
 
 
 def _inputs(solver: Solver, state: State) -> list[tuple[Any, list[int]]]:
@@ -185,12 +212,22 @@ class Replay(Guided):
 
     def match(self, state: State, event: Event) -> list[State]:
         """If the C could also match in a way that leaves it otherwise, a later difference may not be real."""
-        others, tried = [], 0
+        others, tried, matters = [], 0, False
+
+        def watched(choice: Choice, state: State, found: list[int]) -> int:
+            nonlocal matters
+            matters |= len({state.reads[n].value for n in found}) > 1
+            return choice(state, found)
+
         for choice in choices.ways() if len(state.reads) > 1 else ():
             queues, given = {key: deque(queue) for key, queue in self.queues.items()}, list(self.given)
-            with suppress(Failure):
-                others += self._match(state.copy(), Urge(True, event, choice=choice))
+            try:
+                others += self._match(state.copy(), Urge(True, event, choice=partial(watched, choice)))
+            except Failure as failure:
+                matters |= isinstance(failure.cause, Mismatch) and failure.cause.at in [r.at for r in state.reads]
             self.queues, self.given, tried = defaultdict(deque, queues), given, tried + 1
+            if not matters:
+                break
         state.is_guess |= tried == choices.MOST_WAYS or len(set(map(_contents, others))) > 1
         return super().match(state, event)
 
@@ -202,6 +239,48 @@ class Replay(Guided):
         for state in states:
             self.leader(state).frames[-1].at += 1
         return states if self.jumps < _MOST_JUMPS else []
+
+
+class _Still(Replay):
+    """Memory stays still between two events, so that it makes no difference which read the C is given."""
+
+    def observe(self, state: State, address: Term, size: int) -> Term:
+        value = super().observe(state, address, size)
+        same = (read.value for read in state.reads if (read.address, read.size) == (address, size) and not read.crossed)
+        return next(same, value)
+
+
+class _Pumped(_Still):
+    """Each place goes on giving what it gave last, so that a loop which was going round goes on."""
+
+    @cached_property
+    def turns(self) -> Counter[Any]:
+        return Counter()
+
+    @cached_property
+    def seen(self) -> dict[tuple[Term, int], Term]:
+        return {}
+
+    def observe(self, state: State, address: Term, size: int) -> Term:
+        self.seen[address, size] = value = super().observe(state, address, size)
+        return value
+
+    def _shared(
+        self, state: State, urge: Urge, address: Term, size: int, mode: str, in_pieces: bool
+    ) -> tuple[int, Term]:
+        """A read that only the C makes finds what the Pancake last did."""
+        if (address, size) in self.seen and not in_pieces:
+            self.queues[state.source.context] = deque([self.seen[address, size].data])
+        return super()._shared(state, urge, address, size, mode, in_pieces)
+
+    def draw(self, state: State, site: object, bits: int) -> Term:
+        if len(self.queues[site]) == 1:
+            self.queues[site].append(self.queues[site][0])
+        return super().draw(state, site, bits)
+
+    def loop(self, states: list[State]) -> list[State]:
+        self.turns[states[0].target.context] += 1
+        return super().loop(states) if max(self.turns.values()) < _MOST_PUMPED else []
 
 
 def search(

@@ -81,7 +81,8 @@ def prove(subject: Subject, settings: Settings) -> Proof:
     run(subject, settings, proof, lambda linked: _Attempt(linked, settings, proof).run())
     if proof.diagnostics and not proof.rows:
         names = sorted(hints.read(subject.report).translated)
-        proof.rows = [Row(name, "unknown", 0, proof.diagnostics[0].text) for name in names]
+        verdict: Verdict = "refuted" if proof.diagnostics[0].code == "refuted" else "unknown"
+        proof.rows = [Row(name, verdict, 0, proof.diagnostics[0].text) for name in names]
     proof.rows = [row for row in proof.rows if not settings.functions or row.function in settings.functions]
     for name in (
         sorted(set(settings.functions) - {row.function for row in proof.rows}) or ["any code"][len(proof.rows) :]
@@ -96,7 +97,7 @@ def run(subject: Subject, settings: Settings, proof: Proof, work: Callable[[Link
     try:
         linked = deep_stack.run(lambda: theorem.link(subject, hints.read(subject.report), settings.jobs))
     except Unknown as cause:
-        proof.diagnostics.append(Diagnostic("error", "unproved", str(cause)))
+        proof.diagnostics.append(explain.at_start(cause))
         return
     deep_stack.run(lambda: work(linked))
     proof.assumptions = sorted(linked.assumed.union(proof.assumptions))
@@ -104,6 +105,11 @@ def run(subject: Subject, settings: Settings, proof: Proof, work: Callable[[Link
 
 def _hash(*texts: str) -> str:
     return hashlib.sha256("".join(texts).encode(errors="surrogateescape")).hexdigest()
+
+
+def _share(seconds: float, entries: int) -> float:
+    """For one call of each. It leaves time for the others, which run again each time the invariant is weakened."""
+    return seconds / max(3 * entries - 2, 1)
 
 
 class _Attempt:
@@ -117,7 +123,7 @@ class _Attempt:
         self.linked, self.settings, self.proof = linked, settings, proof
         self.solver = Solver(settings.seconds, settings.smt, Samples())
         self.events = [entry for entry in linked.entries if entry not in linked.first]
-        self.slice = settings.seconds / max(len(self.events), 1)
+        self.slice = _share(settings.seconds, len(self.events))
         self.seconds = dict.fromkeys(linked.entries, 0.0)
         self.witnesses: dict[Entry, list[Facts]] = {}
         self.troubles: dict[Entry | None, Exception] = {}
@@ -134,7 +140,8 @@ class _Attempt:
                 events = self.lived(next(stages))
                 is_wanted = self.gives_more_time()
         except _TROUBLES as trouble:
-            self.troubles.setdefault(None, trouble)
+            if not isinstance(trouble, OutOfTime) or OutOfTime not in map(type, self.troubles.values()):
+                self.troubles[None] = trouble
         refuted, reasons = self.explain()
         functions = {name: function for entry in self.linked.entries for name, function in reach(entry).items()}
         for name in functions:
@@ -167,7 +174,7 @@ class _Attempt:
     def gives_more_time(self) -> bool:
         """To the events that were put off, if there is more for each than it has had."""
         slow = [entry for entry, trouble in self.troubles.items() if isinstance(trouble, OutOfTime)]
-        share = (self.solver.deadline - time.process_time()) / max(len(slow), 1)
+        share = _share(self.solver.deadline - time.process_time(), len(slow))
         if not slow or share <= (self.slice if len(slow) > 1 else 0):
             return False
         self.slice = max(share, self.slice)
@@ -198,7 +205,9 @@ class _Attempt:
         example, reasons = None, {}
         if suspects:
             self.settings.progress("looking for a counterexample")
-            example = refute.search(self.linked, Solver(self.settings.seconds / 4), list(filter(None, suspects)))
+            is_astray = any("a local access outside" in str(self.troubles[entry]) for entry in suspects)
+            kind, among = (refute.Straying, self.linked.entries) if is_astray else (refute.Search, suspects)
+            example = refute.search(self.linked, Solver(self.settings.seconds / 4), list(filter(None, among)), kind)
         for entry, trouble in self.troubles.items():
             where, is_slow = entry.name if entry else "the component", isinstance(trouble, OutOfTime)
             if not isinstance(trouble, Failure):

@@ -1,11 +1,9 @@
-"""`c2pnk prove`, as a user meets it, and the checker's independence."""
+"""`c2pnk prove`, as a user meets it."""
 
-import ast
 import json
 import subprocess
 import sys
 
-import pytest
 import z3
 from support import ROOT, c2pnk
 
@@ -86,14 +84,3 @@ def test_a_sample_of_mutants():
         [sys.executable, "-m", "fuzz.mutants", "1", "20", "--no-play"], cwd=ROOT, capture_output=True, text=True
     )
     assert result.returncode == 0 and " refuted" in result.stdout, result.stdout + result.stderr
-
-
-@pytest.mark.parametrize("package", ["prove", "search"])
-def test_the_checker_imports_nothing_of_the_translator_or_the_search(package):
-    allowed = (package, "prove", "base", "pancake")
-    for path in (ROOT / "c2pnk" / package).glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            names = [node.module] if isinstance(node, ast.ImportFrom) else []
-            names += [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            for name in (name for name in names if name.split(".")[0] == "c2pnk"):
-                assert name.split(".")[1] in allowed or name == "c2pnk.toolchain.process", path

@@ -8,7 +8,7 @@ import pytest
 from c2pnk.prove import terms
 from c2pnk.prove.solver import Solver
 from c2pnk.prove.terms import ONES, const, signed
-from c2pnk.search.samples import Sample, Samples
+from c2pnk.search.samples import Sample
 
 
 def quotient(a, b):
@@ -105,8 +105,23 @@ def test_simplifying_keeps_values():
             assert (sample.value(term), value & ~term.mask) == (value, 0), seed
 
 
-def test_the_solver_allows_the_true_values(monkeypatch):
-    monkeypatch.setattr(Samples, "satisfy", lambda *_: None)
+def test_substituting_keeps_values():
+    """Each symbol is replaced by another term that has its value."""
+    for seed in range(400):
+        made = expressions(random.Random(seed), sample := Sample(), EXPECTED)
+        values = {}
+        for n, (symbol, value) in enumerate(made[:6]):
+            other = terms.symbol(f"y{n}")
+            sample.set(other, value + n & ONES)
+            values[symbol] = (
+                const(value) if (seed >> n) & 1 else terms.moved(terms.sub(other, const(n)), 0, symbol.mask)
+            )
+        filled = terms.Substitution(values)
+        for term, value in made:
+            assert sample.value(filled(term)) == value and filled(term).symbols.isdisjoint(values), seed
+
+
+def test_the_solver_allows_the_true_values():
     solver = Solver(60)
     for seed in range(60):
         made = expressions(random.Random(seed), Sample(), EXPECTED)

@@ -39,6 +39,11 @@ TABLE = """
 static int a[4] = {1, 2, 3, 4}, b[4] = {5, 6, 7, 8};
 int protected(int i, int x) { a[i & 3] = x; return a[(i + 1) & 3] + b[x & 3]; }
 """
+LOG = """
+static long a[4], b[4];
+void notified(int i, long x) { a[i & 3] = x; }
+long protected(int j) { return b[j & 3]++ + a[j & 3]; }
+"""
 DEVICE = "extern volatile unsigned regs[4]; void notified(int x) { regs[1] = regs[0] + x; (void)regs[2]; }"
 
 RIGHT = {
@@ -125,7 +130,8 @@ WRONG = {
     "swapped stores": (QUEUE, "pancake", r"(!stw .*;)\s*(!stw .*;)", r"\2\1", "refuted"),
     "state for the next event": (QUEUE, "pancake", r"(!stw .*most;)", r"\1 most = 0;", "refuted"),
     "one value": (COUNT, "pancake", r"FFI_BUFFER, i;", "FFI_BUFFER, i + (n == 4022250974);", "refuted"),
-    "turn 1,000": (COUNT, "pancake", r"FFI_BUFFER, i;", "FFI_BUFFER, i + (i == 1000);", "unknown"),
+    "turn 1,000": (COUNT, "pancake", r"FFI_BUFFER, i;", "FFI_BUFFER, i + (i == 1000);", "refuted"),
+    "turn 9,000": (COUNT, "pancake", r"FFI_BUFFER, i;", "FFI_BUFFER, i + (i == 9000);", "unknown"),
     "a loop that never ends": (
         COUNT,
         "pancake",
@@ -135,6 +141,7 @@ WRONG = {
     ),
     "a short buffer": (COUNT, "pancake", r"FFI_BUFFER, 8,", "FFI_BUFFER, 4,", "refuted"),
     "a store outside the heap": (COUNT, "pancake", r"var i = 0;", "var i = 0; st @base + 99992, 0;", "refuted"),
+    "a store past an array's end": (LOG, "pancake", r"i & 3", "i & 7", "refuted"),
     "objects that overlap": (TABLE, "pancake", r"#define B \d+", "#define B A", "refuted"),
     "a volatile read dropped": (DEVICE, "pancake", r"!ld32 [^;]*;(\s*return)", r"\1", "refuted"),
     "a volatile read narrowed": (DEVICE, "pancake", r"!ld32 ([^;]*;\s*return)", r"!ld16 \1", "refuted"),
@@ -142,7 +149,8 @@ WRONG = {
     "a wrapper's cast": (COUNT, "glue", r"\(long\)(\w+\[0\])", r"(long)\1 + 1", "refuted"),
     "no start-up": (COUNT, "glue", r", cml_main\(\);", ";", "refuted"),
     "C left behind": (RIGHT["a function left in C"], "glue", r"0\.5", "0.25", "unknown"),
-    "a shared initial value": ("long x = 5; long f(void) { return x; }", "glue", r"x = 5", "x = 6", "unknown"),
+    "a shared initial value": ("long x = 5; long f(void) { return x; }", "glue", r"x = 5", "x = 6", "refuted"),
+    "a table that is emptied": ("int a; int *t[1] = {&a}; int f(void) { return !t[0]; }", "glue", "&a", "0", "refuted"),
     "deep in recursion": (
         RIGHT["recursion"],
         "pancake",
@@ -219,6 +227,38 @@ def test_a_loop_may_be_primed_by_a_call(tmp_path, loop):
     for again, is_right in ((f"{name} = next(p);", True), (f"{name} = next(p + 1);", False)):
         edited = with_body(given, "f", f"var {name} = next(p); while {name} {{ call_use(1); {again} }}")
         assert proving.attempt(edited, seconds=4).ok == is_right, again
+
+
+def test_a_plain_read_does_not_pass_a_volatile_one_where_branches_meet(tmp_path):
+    text = "long f(volatile long *v, long *p, long c) { long x = c ? *p : 0; return x + *v; }"
+    plain, volatile = "var x = 0; if c { !ldw x, p; }", "var y = 0; !ldw y, v;"
+    given = subject(tmp_path, text)
+    assert proving.attempt(with_body(given, "f", f"{plain} {volatile} if 1 {{ return x + y; }}")).ok
+    assert not proving.attempt(with_body(given, "f", f"{volatile} {plain} if 1 {{ return x + y; }}"), seconds=4).ok
+
+
+def test_a_read_may_change_places_with_one_in_a_branch(tmp_path):
+    given = subject(tmp_path, "long f(long *p, long c) { long x = p[0]; return x + (c ? p[1] : 0); }")
+    body = "var y = 0; if c { !ldw y, p + 8; } var x = 0; !ldw x, p; if 1 { return x + y; }"
+    assert proving.attempt(with_body(given, "f", body)).ok
+
+
+def test_an_event_that_fails_leaves_the_others_partial(tmp_path):
+    given = subject(
+        tmp_path,
+        """static long n; void use(long); static long twice(long x) { return x * 2; }
+        void init(void) { n = 1; }
+        void good(void) { use(twice(n)); }
+        void bad(void) { use(n++); }""",
+    )
+    proof = proving.attempt(with_body(given, "bad", "call_use(7);"))
+    found = {row.function: row.verdict for row in proof.rows}
+    assert not proof.ok and found == {"init": "proved", "good": "partial", "twice": "partial", "bad": "refuted"}
+
+
+def test_a_pointer_from_outside_may_be_an_entry_point(tmp_path):
+    text = "long (*hook)(long); static long up(long x) { return x + 1; } void set(void) { hook = up; }"
+    assert proving.attempt(subject(tmp_path, text + "long f(long x) { return hook(x); }")).ok
 
 
 def test_memory_is_frozen_for_handlers_when_init_stays_in_c(tmp_path):
