@@ -28,7 +28,7 @@ def prove(linked: Linked, settings: Settings, proof: Proof) -> None:
     examples |= search(linked, Solver(settings.seconds / 4), settings.safety, True, still.failed | examples.keys())
 
     proof.assumptions += sorted(f"{stated[site]} {site.text}" for site in hostile.assumed)
-    proof.assumptions += [f"for {len(hostile.looks)} contract(s), {_STILL}"] * bool(hostile.looks)
+    proof.assumptions += [f"{_STILL} (for {len(hostile.looks)} of the contracts)"] * bool(hostile.looks)
     proof.unchecked = [at.brief or "" for at in sorted(hostile.unchecked, key=lambda at: (at.file, at.line))]
     sites = {site: name for site, name in stated.items() if site in hostile.seen or site not in hostile.assumed}
     for site, name in (sites | hostile.seen).items():

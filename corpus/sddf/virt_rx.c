@@ -84,7 +84,7 @@ static void distribute_frames(void)
 
             uint8_t lent_to = frame.length >= ETHERNET_HEADER_SIZE ? lend(frame) : 0;
             if (lent_to != 0) {
-                borrowers[frame.address / BUFFER_SIZE] = lent_to;
+                borrowers[frame.address / BUFFER_SIZE % MAX_RX_BUFFERS] = lent_to; /* even if the driver is faulty */
             } else {
                 drops.unwanted_frames++;
                 recycle(frame.address);

@@ -13,6 +13,7 @@ from translating import link, request
 
 from c2pnk.base.diagnostics import InputError
 from c2pnk.integrate import proving
+from c2pnk.integrate.corpus.components import bundled_components
 from c2pnk.pipeline import translate
 
 HEAD = "#include <c2pnk.h>\n"
@@ -143,7 +144,7 @@ def test_only_a_contract_about_shared_memory_may_take_it_to_stay_still(tmp_path)
     proof, failed = verdicts(tmp_path, text)
     assert failed == {"ensures PNK_RESULT < 8": "refuted"}
     assert ["meanwhile" in check.reason for check in proof.contracts if check.verdict == "proved"] == [True]
-    assert proof.assumptions == ["for 1 contract(s), no other component writes meanwhile"]
+    assert proof.assumptions == ["no other component writes meanwhile (for 1 of the contracts)"]
 
 
 def test_a_contract_must_be_defined_since_the_code_does_not_evaluate_it(tmp_path):
@@ -182,6 +183,12 @@ def test_safety(tmp_path, safe, unsafe, failure):
     assert verdicts(tmp_path, SAFETY % safe, safety=True)[1] == {}
     failed = verdicts(tmp_path, SAFETY % unsafe, safety=True)[1]
     assert [verdict for text, verdict in failed.items() if text.startswith(f"no {failure}")] == ["refuted"]
+
+
+@long_test
+@pytest.mark.parametrize("component", bundled_components(), ids=lambda component: component.name)
+def test_the_bundled_components_are_safe(component):
+    assert proving.with_contracts(component.request, translate(component.request), safety=True, seconds=120).ok
 
 
 # The component, the file, a right text and a wrong one, and part of the contract that catches it.
