@@ -194,6 +194,7 @@ FAST = (  # -O2
     each("narrow-fields", lambda d, w: narrow_fields.by_words(d.body, w.homes)),
     each("intervals", lambda d, w: conditions.Intervals().run(d.body)),
     each("operators", lambda d, w: operators.choose(d.body)),
+    whole("inline-routines", lambda w: routines.mark_inline(w.program)),
     whole("parking", lambda w: parking.run(w.program)),
     whole("saves", lambda w: saves.run(w.program)),
     each("branch-layout", lambda d, w: branch_layout.run(d.body)),

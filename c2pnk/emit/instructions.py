@@ -59,12 +59,9 @@ class Writer:
         return self._assembly(operation)
 
     def _repeat(self, repeat: Repeat) -> list[str]:
-        counter, _, shifted = self.table["repeat"]["registers"]
-        operand = shifted if repeat.shift else counter
-        text = self._filled(repeat.assembly.template, repeat.assembly.operands, [self.numbers[operand]])
-        values = {"shift": repeat.shift, "step": repeat.step}
-        before, shift, after = (self.table["repeat"][part].format(**values) for part in ("before", "shift", "after"))
-        return [*before.splitlines(), *[shift] * bool(repeat.shift), BEGIN, text, END, *after.splitlines()]
+        table = self.table["repeat"]
+        text = self._filled(repeat.assembly.template, repeat.assembly.operands, [self.numbers[table["counter"]]])
+        return [*table["before"].splitlines(), BEGIN, text, END, *table["after"].format(step=repeat.step).splitlines()]
 
     def _line(self, kind: str, *operands: object) -> str:
         return str(self.table[kind].format(*operands))

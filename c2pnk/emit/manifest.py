@@ -120,8 +120,8 @@ def _detail(wrapper: Wrapper) -> str:
             return ORDERS[order]
         case Assembly(template):
             return template
-        case Repeat(assembly, shift, step):
-            return f"{assembly.template}, for a counter shifted by {shift} in steps of {step}"
+        case Repeat(assembly, step):
+            return f"{assembly.template}, for a counter in steps of {step}"
         case Series(steps):
             return "; ".join(_detail(Wrapper("", step)) for step in steps)
         case Atomic(operation, _, order):

@@ -5,7 +5,7 @@ from c2pnk.frontend.context import Context
 from c2pnk.frontend.libclang import Kind, Node
 from c2pnk.frontend.places import Memory
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Assign, Binary, Body, Expr, If, Load
+from c2pnk.ir.nodes import Assign, Binary, Body, Const, Expr, If, Load
 from c2pnk.ir.types import BOOL, INT, Float, Int128, Type, Void
 
 
@@ -82,7 +82,10 @@ def choose(cx: Context, node: Node, type_: Type) -> Expr:
     def arm(chosen: Node) -> Body:
         return cx.body(lambda: cx.assign(result, cx.value(chosen, type_), 0))
 
-    cx.emit(If(condition, arm(yes), arm(no)))
+    match arms := (arm(yes), arm(no)):
+        case (Assign(_, Const(0 | 1 as one, "")),), (Assign(_, Const(other, "")),) if other == 1 - one:
+            return build.truth(condition) if one else build.negate(condition)
+    cx.emit(If(condition, *arms))
     return result
 
 

@@ -70,10 +70,9 @@ class Assembly:
 
 @frozen
 class Repeat:
-    """Takes a counter and a limit. While below that, the counter is shifted, given to the assembly and stepped."""
+    """Takes a counter and a limit. While below that, the counter is given to the assembly and stepped."""
 
     assembly: Assembly
-    shift: int
     step: int
 
 

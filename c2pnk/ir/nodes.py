@@ -221,6 +221,7 @@ class Routine:
     arguments: tuple[Expr, ...]
     pure: bool = False
     location: Location | None = field(default=None, compare=False)
+    inline: Literal["", "straight", "loop"] = ""  # the kind of code that cake will put here in place of a call
 
 
 @frozen

@@ -81,6 +81,8 @@ class _Printer:
                 return f"{kind} {self.name(stmt.label)}"
             case Call(callee=named) | Foreign(wrapper=named):
                 return f"{kind} {named.name}"
+            case Routine() if stmt.inline:
+                return f"inline {kind} {stmt.name}"
             case Bulk() | Routine():
                 return f"{kind} {stmt.name}"
             case Read() | Store():

@@ -4,7 +4,7 @@ Translation spends most of its time here, so these test `type(node) is`, which i
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -370,21 +370,21 @@ def mentioned(body: Body) -> set[Var]:
     return {expr for expr in expressions(body) if type(expr) is Var} | assigned(body)
 
 
-def _has(body: Iterable[Stmt], kinds: Container[type]) -> bool:
+def has_loop(body: Iterable[Stmt]) -> bool:
     for stmt in body:
-        if type(stmt) in kinds:
+        if type(stmt) is Loop or (type(stmt) is Routine and stmt.inline == "loop"):
             return True
-        if type(stmt) in _NESTING and any(_has(inner, kinds) for inner in bodies(stmt)):
+        if type(stmt) in _NESTING and any(map(has_loop, bodies(stmt))):
             return True
     return False
 
 
-def has_loop(body: Iterable[Stmt]) -> bool:
-    return _has(body, (Loop,))
+def is_call(stmt: Stmt) -> bool:
+    return type(stmt) in CALLS and not (type(stmt) is Routine and stmt.inline)
 
 
 def calls_out(body: Iterable[Stmt]) -> bool:
-    return _has(body, CALLS)
+    return any(any(map(calls_out, bodies(stmt))) if type(stmt) in _NESTING else is_call(stmt) for stmt in body)
 
 
 def accesses(body: Iterable[Stmt]) -> Iterator[Load | Read | Store]:

@@ -47,20 +47,14 @@ static seL4_Word answer(seL4_Word badge, microkit_msginfo message)
     return badge;
 }
 
-/* Gives the channels that are next notified, a bit for each. There may be none. */
-static seL4_Word await_notification(void)
+/* Waits for a message, and gives its badge. */
+static seL4_Word receive(microkit_msginfo *message)
 {
-    seL4_Word badge;
-    microkit_msginfo message;
-
-    if (microkit_have_signal) {
-        microkit_have_signal = seL4_False;
-        message = microkit_signal_msg;
-        badge = exchange(seL4_SysNBSendRecv, INPUT_CAP, microkit_signal_cap, &message);
-    } else {
-        badge = wait_on(INPUT_CAP, &message);
-    }
-    return badge >> FAULT_BIT ? answer(badge, message) : badge;
+    if (!microkit_have_signal)
+        return wait_on(INPUT_CAP, message);
+    microkit_have_signal = seL4_False;
+    *message = microkit_signal_msg;
+    return exchange(seL4_SysNBSendRecv, INPUT_CAP, microkit_signal_cap, message);
 }
 
 void microkit_serve(void)
@@ -69,15 +63,22 @@ void microkit_serve(void)
     seL4_Word pending = 0;
 
     for (;;) {
-        seL4_Word badge = pending ? pending : await_notification();
+        seL4_Word badge = pending;
 
-        if (badge) {
-            microkit_channel channel = 0;
+        if (!badge) {
+            microkit_msginfo message;
 
-            pending = badge & (badge - 1);
-            for (badge--; badge & 1; badge >>= 1) /* a one for each channel below the first that waits */
-                channel++;
-            notified(channel);
+            badge = receive(&message);
+            if (badge >> FAULT_BIT)
+                badge = answer(badge, message);
+            if (!badge)
+                continue;
         }
+        microkit_channel channel = 0;
+
+        pending = badge & (badge - 1);
+        for (badge--; badge & 1; badge >>= 1) /* a one for each channel below the first that waits */
+            channel++;
+        notified(channel);
     }
 }

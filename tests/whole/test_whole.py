@@ -292,7 +292,9 @@ void notified(unsigned channel)
 @pytest.mark.parametrize(
     ("parts", "calls"),
     [
-        (("2", "line << 6", ""), 1),
+        (("2", "line << 4", ""), 1),
+        (("2", "line << 40", ""), 2),
+        (("1", "line << 10", ""), 1),
         (("1", "line", '__asm__ volatile("isb");'), 2),
         (("1", "line + 1", ""), 2),
         (("1", "line << 6", "out[1] = line;"), 2),

@@ -1,8 +1,8 @@
 """Keeps `@base` in a variable between calls, which saves an instruction on most heap accesses."""
 
 from dataclasses import replace
-from functools import partial
 
+from c2pnk.analysis.liveness import Liveness
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Access, Address, Assign, Binary, Body, Const, Expr, Foreign, Load, Stmt, Store, Target, Var
 from c2pnk.ir.symbols import BASE, Definition, Object
@@ -15,7 +15,7 @@ _SLOT = Access(WORD_BYTES, targets=frozenset({Target(BASE)}))
 
 
 def use(definition: Definition, layout: HeapMap) -> Body:
-    return _stretches(_offsets_last(definition, layout), layout, None)
+    return _through(_offsets_last(definition, layout), layout)
 
 
 def _offset(item: Object, layout: HeapMap) -> Const:
@@ -40,37 +40,28 @@ def _offsets_last(definition: Definition, layout: HeapMap) -> Body:
     return walk.map_expressions(walk.expand(body, define), walk.substitute(pointers)) if pointers else body
 
 
-def _stretches(body: Body, layout: HeapMap, heap: Var | None) -> Body:
-    """A variable that lived across a call or a loop would cost more than it saves, so each stretch has its own."""
-    done: list[Stmt] = []
+def _through(body: Body, layout: HeapMap) -> Body:
+    """It is fetched again after each call, which is cheaper than to save it."""
+    heap = Var("heap")
 
     def change(expr: Expr) -> Expr:
-        nonlocal heap
         match expr:
             # cake adds `@base` to an index in one instruction as it is.
             case Binary("+", Address(item), index) if not layout.homes.in_c(item) and build.value_of(index) is None:
                 return Binary("+", expr.left, change(index))
         if not isinstance(expr, Address) or expr.object is BASE:
             return walk.map_children(expr, change)
-        if heap is None:
-            heap = Var("heap")
-            done.append(Assign(heap, Address(BASE)))
-        place = layout.placed[expr.object]
         address = Binary("+", heap, _offset(expr.object, layout))
-        return Load(address, _SLOT) if place.kind == "address" else address
+        return Load(address, _SLOT) if layout.placed[expr.object].kind == "address" else address
 
-    for stmt in body:
-        no_locals = isinstance(stmt, Store) and layout.homes.space(stmt.access.targets) == "heap" and is_plain_32(stmt)
-        loops = walk.has_loop((stmt,))
-        stmt = stmt if no_locals or loops else walk.map_operands(stmt, change)
+    def statement(stmt: Stmt) -> Body:
+        if isinstance(stmt, Store) and layout.homes.space(stmt.access.targets) == "heap" and is_plain_32(stmt):
+            return (stmt,)
+        stmt = walk.map_operands(stmt, change)
         if isinstance(stmt, Foreign) and (stmt.arguments or stmt.wrapper.results):
             stmt = replace(stmt, buffer=change(Address(layout.buffer)))
-        done.append(walk.map_bodies(stmt, partial(_stretches, layout=layout, heap=None if loops else heap)))
-        heap = None if loops or _may_call(stmt) else heap
-    return tuple(done)
+        return (stmt, Assign(heap, Address(BASE))) if walk.is_call(stmt) else (stmt,)
 
-
-def _may_call(stmt: Stmt) -> bool:
-    """On a path that goes on to the next statement."""
-    arms = walk.bodies(stmt)
-    return any(walk.calls_out(arm) and walk.falls_through(arm) for arm in arms) if arms else walk.calls_out((stmt,))
+    body = (Assign(heap, Address(BASE)), *walk.expand(body, statement))
+    live = Liveness(body, lambda var: var is heap)
+    return walk.expand(body, lambda stmt: () if type(stmt) is Assign and live.is_dead(stmt) else (stmt,))

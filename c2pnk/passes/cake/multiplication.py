@@ -38,12 +38,14 @@ def _loop(loop: Loop) -> Body:
 def to_shifts(body: Body) -> Body:
     """A factor with two bits set takes three instructions as shifts."""
 
-    def change(expr: Expr) -> Expr:
+    def change(expr: Expr, before: list[Stmt]) -> Expr:
         match expr:
-            case Binary("*", Var() as var, Const(factor)) if factor > 0 and factor.bit_count() == 2:
+            case Binary("*", var, Const(factor)) if factor > 0 and factor.bit_count() == 2:
+                if not isinstance(var, Var):
+                    before.append(Assign(var := Var("index"), expr.left))
                 low = (factor & -factor).bit_length() - 1
                 total = Binary("+", Binary("<<", var, Const(factor.bit_length() - 1 - low)), var)
                 return build.binary("<<", total, Const(low))
         return expr
 
-    return walk.map_expressions(body, walk.bottom_up(change))
+    return walk.extract(body, change)

@@ -27,6 +27,8 @@ def _cheaper(expr: Expr) -> Expr:
                 return Binary(test, left, build.wrap(build.add(right, number), type_))
         case Binary(">>>", Binary("<<", value, Const(up)), Const(down)) if 0 < up == down < 64:
             return Binary("&", value, Const(build.ALL_BITS >> down))
+        case Binary("<<", Binary(">>>", value, Const(down)), Const(up)) if 0 < up == down < 64:
+            return Binary("&", value, Const(-1 << up))
         case Wrap(Binary(">>>", value, Const(down)), Int(bits, True)) if 0 < down < 64 - bits:
             return Binary(">>", Binary("<<", value, Const(64 - bits - down)), Const(64 - bits))
     return expr

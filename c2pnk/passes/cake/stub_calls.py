@@ -5,14 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from c2pnk.analysis import ranges
 from c2pnk.analysis.effects import Effects
 from c2pnk.analysis.liveness import Liveness
 from c2pnk.ir import build, walk
 from c2pnk.ir.foreign import Assembly, Fence, Repeat, Series, Wrapper
-from c2pnk.ir.nodes import Assign, Barrier, Binary, Body, Const, Exit, Foreign, If, Load, Loop, Stmt, Var
+from c2pnk.ir.nodes import Assign, Barrier, Binary, Body, Const, Exit, Expr, Foreign, If, Load, Loop, Stmt, Var
 from c2pnk.ir.symbols import Program
+from c2pnk.passes.simplify.forward import Facts, Forward
 
 _MAINTENANCE = re.compile(r"\s*(dmb|dsb|isb|dc|ic|prfm|fence|cbo)\b[^;\n]*\s*")
+_LARGEST_STEP = 2048  # that one instruction adds
 _MOST_VARIANTS = 4  # of one stub, for the constants of one operand
 
 
@@ -39,21 +42,27 @@ def drop_empty(body: Body) -> Body:
 def repeat(body: Body) -> Body:
     """A loop that only gives its counter to one instruction, as cache maintenance does, runs inside that stub."""
 
-    def visit(inner: Body) -> Body:
-        return tuple(_as_call(stmt, live) or walk.map_bodies(stmt, visit) for stmt in inner)
-
-    if not walk.has_loop(body):
-        return body
-    live = Liveness(body)
-    return visit(body)
+    return _Repeating(Liveness(body)).run(body) if walk.has_loop(body) else body
 
 
-def _as_call(loop: Stmt, live: Liveness) -> Foreign | None:
+class _Repeating(Forward):
+    def __init__(self, live: Liveness) -> None:
+        super().__init__()
+        self.live = live
+
+    def expression(self, expr: Expr, facts: Facts) -> Expr:
+        return expr
+
+    def statement(self, stmt: Stmt, facts: Facts) -> tuple[Body, Facts | None]:
+        return super().statement(_as_call(stmt, self.live, facts.ranges) or stmt, facts)
+
+
+def _as_call(loop: Stmt, live: Liveness, known: ranges.Known) -> Foreign | None:
     if not isinstance(loop, Loop) or len(loop.body) not in (3, 4):
         return None
     test, *named, call, step = loop.body
     match test, step:
-        case If(Binary(">=+", Var() as counter, limit)), Assign(_, Binary("+", _, Const(size))) if 0 < size < 2048:
+        case If(Binary(">=+", Var() as counter, limit)), Assign(_, Binary("+", _, Const(size))) if size > 0:
             expected = (
                 If(Binary(">=+", counter, limit), (Exit(loop.label),)),
                 Assign(counter, build.add(counter, size)),
@@ -74,11 +83,14 @@ def _as_call(loop: Stmt, live: Liveness) -> Foreign | None:
         return None
     operand = walk.substitute(values)(call.arguments[0])
     shift = next((bits for bits in range(64) if operand == build.binary("<<", counter, Const(bits))), None)
-    if shift is None:
+    if shift is None or size << shift >= _LARGEST_STEP:
         return None
-    return Foreign(
-        (), Wrapper(f"{call.wrapper.name}_each", Repeat(found, shift, size)), (counter, limit), call.location
-    )
+    # The stub counts in the shifted values, so none of those may overflow.
+    (first, _), (least, most) = bounds = ranges.of(counter, known), ranges.of(limit, known)
+    if shift and (min(first, least) < 0 or max(bounds[0][1], most + size - 1) >> 64 - shift):
+        return None
+    ends = tuple(build.binary("<<", end, Const(shift)) for end in (counter, limit))
+    return Foreign((), Wrapper(f"{call.wrapper.name}_each", Repeat(found, size << shift)), ends, call.location)
 
 
 def join(body: Body, effects: Effects) -> Body:

@@ -1,7 +1,9 @@
 """Adds the functions of rules/routines.pnk that a program calls. From here on they are like any other."""
 
+from collections import Counter
 from dataclasses import replace
 
+from c2pnk.analysis.call_graph import CallGraph
 from c2pnk.base import rules
 from c2pnk.base.diagnostics import Location
 from c2pnk.ir import build, foreign, walk
@@ -41,8 +43,34 @@ _STOPS = {"division_by_zero": foreign.stop("division_by_zero", "division by zero
 _HERE = Location("")
 
 
+def mark_inline(program: Program) -> Program:
+    """Those that always are; and a copy or a fill that is called at just one place, which events reach."""
+    hot = CallGraph(program).reached_from(program.phases.events)
+    used = [(f, s.name) for f, d in program.functions.items() for s in walk.statements(d.body) if type(s) is Routine]
+    counts = Counter(name for _, name in used) + Counter(inner for _, name in set(used) for inner in _needs(name))
+    straight = {name for name in counts if f"inline fun {name}(" in rules.paragraphs()[name]}
+    copies = {name for f, name in used if f in hot and counts[name] == 1 and _is_plain_copy(name)}
+
+    def statement(stmt: Stmt) -> Body:
+        if type(stmt) is Routine and stmt.name in straight | copies:
+            return (replace(stmt, inline="loop" if stmt.name in copies else "straight"),)
+        return (stmt,)
+
+    return program.rewrite(lambda body: walk.expand(body, statement)) if straight or copies else program
+
+
+def _needs(name: str) -> set[str]:
+    return rules.support([name]).keys() - {name}
+
+
+def _is_plain_copy(name: str) -> bool:
+    """The others call further routines, or return from inside a loop, which cake does not inline."""
+    return name.startswith(("memcpy", "memset")) and not _needs(name)
+
+
 def link(program: Program, heap_size: int) -> Program:
-    texts = rules.support({stmt.name for stmt in walk.statements(program.statements()) if isinstance(stmt, Routine)})
+    uses = [stmt for stmt in walk.statements(program.statements()) if isinstance(stmt, Routine)]
+    texts = rules.support({stmt.name for stmt in uses})
     code = "\n".join(text for text in texts.values() if not text.startswith("#define"))
     declarations = parser.parse(preprocess.preprocess(_MACROS + code, "routines.pnk")) if code else ()
     lifter = _Lifter(heap_size)
@@ -52,8 +80,9 @@ def link(program: Program, heap_size: int) -> Program:
         elif isinstance(node, tree.Function):
             signature = Code(WORD, (WORD,) * len(node.parameters), False, True)
             comment = " ".join(line[3:] for line in texts[node.name].splitlines() if line.startswith("// "))
+            inline = node.inline or any(use.inline for use in uses if use.name == node.name)
             lifter.functions[node.name] = Function(
-                node.name, signature, _HERE, comment, is_support=True, is_inline=node.inline, is_routine=True
+                node.name, signature, _HERE, comment, is_support=True, is_inline=inline, is_routine=True
             )
 
     def call(stmt: Stmt) -> Body:

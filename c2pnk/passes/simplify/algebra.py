@@ -136,6 +136,18 @@ def _merge_masks(left: Expr, right: Expr) -> Expr | None:
     return None
 
 
+def _rounded(quotient: Expr, bits: int) -> Expr | None:
+    """`quotient << bits`, if that rounds a value down or up to a multiple."""
+    low = Const((1 << bits) - 1)
+    match quotient:
+        case Binary(">>>", value, Const(down)) if down == bits:
+            return Binary("&", value, Const(~low.value))
+        case Binary("+", Binary(">>>", value, Const(down)), carry) if down == bits:
+            if carry == Binary("!=", Binary("&", value, low), build.ZERO):
+                return Binary("&", build.add(value, low.value), Const(~low.value))
+    return None
+
+
 def _with_constant(operator: str, left: Expr, right: Const, known: Known) -> Expr:
     number = right.value
     inner = left if isinstance(left, Binary) else None
@@ -161,5 +173,9 @@ def _with_constant(operator: str, left: Expr, right: Const, known: Known) -> Exp
             low, high = ranges.of(left, known)
             if low >= 0 and (bits := (1 << high.bit_length()) - 1) & number in (0, bits):
                 return left if bits & number else build.ZERO
+        case "<<" if rounded := _rounded(left, number & 63):
+            return rounded
+        case ">>>" if (needed := demand(left, build.ALL_BITS >> (number & 63) << (number & 63))) is not left:
+            return build.binary(">>>", needed, right)
     neutral = number in (-1, 0, 1) or operator in build.SHIFTS
     return build.binary(operator, left, Const(number) if neutral else right)

@@ -10,7 +10,19 @@ _BETWEEN = 3  # assignments before the test, which move with it
 
 
 def run(body: Body) -> Body:
-    return _Threading().run(body)
+    def spelt_out(stmt: Stmt) -> Body:
+        """An arm that ends a loop's turn can move anywhere in that turn, once it says so."""
+        if not isinstance(stmt, Loop) or not stmt.body or not isinstance(stmt.body[-1], If):
+            return (stmt,)
+        return (Loop(stmt.label, _ending_in(stmt.body, Continue(stmt.label)), stmt.location),)
+
+    return _Threading().run(walk.expand(body, spelt_out))
+
+
+def _ending_in(body: Body, jump: Stmt) -> Body:
+    if body and isinstance(last := body[-1], If) and last.otherwise:
+        return (*body[:-1], walk.map_bodies(last, lambda arm: _ending_in(arm, jump)))
+    return (*body, jump) if walk.falls_through(body) else body
 
 
 def _outcome(condition: Expr, facts: Facts) -> bool | None:
@@ -29,13 +41,13 @@ class _Trial(_Plain):
     def __init__(self, test: If) -> None:
         super().__init__()
         self.test = test
-        self.settled = 0
+        self.outcomes: list[bool | None] = []
 
     def statement(self, stmt: Stmt, facts: Facts) -> tuple[Body, Facts | None]:
         if not (isinstance(stmt, If) and stmt.then is self.test.then and stmt.otherwise is self.test.otherwise):
             return super().statement(stmt, facts)
         outcome = _outcome(stmt.condition, facts)
-        self.settled += outcome is not None
+        self.outcomes.append(outcome)
         made = walk.relabel((stmt,) if outcome is None else stmt.then if outcome else stmt.otherwise)
         return made, Facts() if walk.falls_through(made) else None
 
@@ -67,12 +79,12 @@ class _Threading(_Plain):
     def body(self, body: Body, start: Facts) -> tuple[Body, Facts | None]:
         done: list[Stmt] = []
         facts: Facts | None = start
-        index = 0
-        while facts is not None and index < len(body):
-            stmt = _rotated(body[index], facts)
-            index += 1
-            while walk.bodies(stmt) and (found := _threaded(stmt, body[index : index + _BETWEEN + 1], facts)):
-                stmt, index = found[0], index + found[1]
+        pending = list(reversed(body))
+        while facts is not None and pending:
+            stmt = _rotated(pending.pop(), facts)
+            while walk.bodies(stmt) and (found := _threaded(stmt, tuple(pending[: -_BETWEEN - 2 : -1]), facts)):
+                stmt, used, left = found
+                pending[-used:] = reversed(left)
             made, facts = self.statement(stmt, facts)
             done += made
         return tuple(done), facts
@@ -90,8 +102,8 @@ def _rotated(stmt: Stmt, facts: Facts) -> Stmt:
     return Loop(stmt.label, (*walk.replace_jumps(stmt.body[1:], {again: (test, again)}), test))
 
 
-def _threaded(stmt: Stmt, following: Body, facts: Facts) -> tuple[Stmt, int] | None:
-    """The statement with the test that follows moved into it, and how many statements that used up."""
+def _threaded(stmt: Stmt, following: Body, facts: Facts) -> tuple[Stmt, int, Body] | None:
+    """The statement with the test that follows moved into it, how many statements that used up, and what is left."""
     count = next((index for index, one in enumerate(following) if not isinstance(one, Assign)), None)
     if count is None or not isinstance(test := following[count], If):
         return None
@@ -99,11 +111,22 @@ def _threaded(stmt: Stmt, following: Body, facts: Facts) -> tuple[Stmt, int] | N
     tested = {var for one in tail for var in walk.used(one)}
     if tested.isdisjoint(walk.assigned((stmt,))):
         return None
-    moved = _at_each_end((stmt,), tail)
-    if len(moved) > 1:
-        return None
+    made, outcomes = _tried(stmt, tail, facts)
+    if made and set(outcomes) - {None} and walk.size((made,)) <= walk.size((stmt, *tail)) + _GROWTH:
+        return made, len(tail), ()
+    # An arm that jumps away can move by itself, to the one end that takes it. The other arm stays where it is.
+    for outcome, arm, left in ((True, test.then, test.otherwise), (False, test.otherwise, test.then)):
+        if not count and None not in outcomes and outcomes.count(outcome) == 1 and not walk.falls_through(arm):
+            made, again = _tried(stmt, (If(test.condition, *((arm, ()) if outcome else ((), arm))),), facts)
+            if made and again == outcomes:
+                return made, 1, left
+    return None
+
+
+def _tried(stmt: Stmt, tail: Body, facts: Facts) -> tuple[Stmt | None, list[bool | None]]:
+    """With the tail, which ends in a test, at each of its ends; and how that test comes out at each."""
+    moved, test = _at_each_end((stmt,), tail), tail[-1]
+    assert isinstance(test, If)
     trial = _Trial(test)
-    made, _ = trial.body(moved, facts.copy())
-    if not trial.settled or len(made) != 1 or walk.size(made) > walk.size((stmt, *tail)) + _GROWTH:
-        return None
-    return made[0], len(tail)
+    made = trial.body(moved, facts.copy())[0] if len(moved) == 1 else ()
+    return made[0] if len(made) == 1 else None, trial.outcomes
