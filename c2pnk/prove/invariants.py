@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from c2pnk.prove import terms
 from c2pnk.prove.solver import Solver
@@ -9,6 +10,7 @@ from c2pnk.prove.state import FORGOTTEN, Block, Read, Side, State
 from c2pnk.prove.terms import ONES, ZERO, Substitution, Term, const
 
 ANY_INDEX = terms.symbol("index", ONES & -8)  # in no state, so a proof about it is one about every index
+_HOLES = ("symbol", "table")
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,15 +18,19 @@ class Invariant:
     state: State
     holes: dict[Term, Callable[[State], Term]]  # symbols, each with a way to find its value in a state
 
+    @cached_property
+    def symbols(self) -> set[Term]:
+        """Those that are not holes, and so keep their meaning."""
+        return self.state.symbols().union(*[fact.symbols for fact in self.state.facts]) - self.holes.keys()
+
     @property
     def serial(self) -> int:
-        """The highest number among its other symbols, which keep their meaning."""
-        symbols = self.state.symbols().union(*[fact.symbols for fact in self.state.facts]) - self.holes.keys()
-        return max((symbol.data[0] for symbol in symbols if isinstance(symbol.data[0], int)), default=0)
+        return max((symbol.data[0] for symbol in self.symbols if isinstance(symbol.data[0], int)), default=0)
 
     def instance(self, serial: int) -> State:
         """With new symbols in the holes, numbered from above `serial`."""
         state = self.state.copy()
+        state.key()  # which forgets what `covers` does not compare
         state.serial, state.debts, state.has_moved = max(serial, self.serial), (), False
         filled = Substitution({hole: state.fresh(hole.mask, hole.origins, hole.op) for hole in self.holes})
         for side in (state.source, state.target):
@@ -42,9 +48,12 @@ class Invariant:
         for ours, theirs in ((general.source, state.source), (general.target, state.target)):
             for item in [item for item in theirs.memory if not ours.memory.get(item, FORGOTTEN).undefined]:
                 state.define(theirs, item)
-        if general.key() != state.key() or state.debts or ANY_INDEX in general.symbols():
+        if general.key() != state.key() or state.debts or any(hole.op not in _HOLES for hole in self.holes):
             return False
-        filled = Substitution({hole: _fitted(hole, find(state)) for hole, find in self.holes.items()})
+        values = {hole: _fitted(hole, find(state)) for hole, find in self.holes.items()}
+        if ANY_INDEX in self.symbols.union(*[value.symbols for value in values.values()]):
+            return False
+        filled = Substitution(values)
         claims = [terms.truth(filled(fact)) for fact in general.facts if filled(fact) not in state.facts]
         claims += _same_side(general.source, state.source, filled)
         claims += _same_side(general.target, state.target, filled)

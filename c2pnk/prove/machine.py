@@ -30,7 +30,6 @@ class Urge:
     choice: Choice | None = None
     callee: str | None = None  # the Pancake has just entered this recursive function
     is_peek: bool = False  # only to learn what may be assumed
-    is_primed: bool = False  # the Pancake is about to read, so the C is to make no read of its own
 
 
 class Machine(Memory):
@@ -204,7 +203,7 @@ class Machine(Memory):
         found = reads.inside(state, self.solver, address, size, mode)
         if mode == "volatile" and not in_pieces:
             found = [(n, offset) for n, offset in found if state.reads[n].size == size]
-        if (urge.is_primed or not urge.is_forced) and all(state.reads[n].is_taken for n, _ in found):
+        if not urge.is_forced and all(state.reads[n].is_taken for n, _ in found):
             raise Wait
         if in_pieces and (gap := min([8, size, *(offset for _, offset in found)])):
             size, found = gap, []

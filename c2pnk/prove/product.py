@@ -290,7 +290,7 @@ class Product(Machine):
     def loop(self, states: list[State]) -> list[State]:
         frame = states[0].target.frames[-1]
         head, loop = states[0].target.position, frame.step.data
-        depth, urge = len(head) - 1, Urge(is_forced=True, routine=frame.function, is_primed=loop.is_primed)
+        depth, urge = len(head) - 1, Urge(is_forced=True, routine=frame.function)
 
         def is_inside(position: Position) -> bool:
             return position[:depth] == head[:depth] and len(position) > depth and head[-1] < position[depth] < loop.end

@@ -28,6 +28,7 @@ class _Notes:
     """On one loop of the Pancake's."""
 
     is_short: bool = False  # its partner may look as if it had been unrolled
+    is_primed: bool = False  # its partner makes the reads for a test before it comes to its head
     skips: set[Any] = field(default_factory=set)  # outer loops of the C's that were merged into this one
     arrivals: int = 0  # how many loops had been entered when its latest turn began
 
@@ -56,6 +57,9 @@ class Pairing:
             if not (notes.is_short or loop.is_primed) and all(s.source.frames[-1].step.op != "head" for s in arrived):
                 notes.is_short = True
                 raise Retry
+            if loop.is_primed and not notes.is_primed and not any(map(self._reads_first, arrived)):
+                notes.is_primed = True
+                raise Retry
             notes.arrivals = self._arrivals = self._arrivals + 1
             return
         is_new = notes.arrivals == self._arrivals and since.source.context not in notes.skips
@@ -76,6 +80,18 @@ class Pairing:
         frame, (count, limit) = state.target.frames[-1], (terms.signed(term.data, 32) for term in test)
         compared = [frame.variables.get(x) if isinstance(x, str) else x for x in _compared(frame)] if loop else []
         return const(limit) not in compared and abs(limit - count) <= _SHORT
+
+    def _reads_first(self, state: State) -> bool:
+        """Whether the C reads shared memory before it next has to decide anything."""
+        trial = state.copy()
+        trial.reads = ()
+        try:
+            for _ in range(_FUEL // 1000):
+                if self.product.step(trial, trial.source, Urge()):
+                    break
+        except (Wait, Fork, Undefined, Unknown) as stop:
+            return isinstance(stop, Wait)
+        return False
 
     def _first_test(self, state: State, side: Side) -> tuple[bool, list[Term]]:
         """Whether a loop is sure to end before it does anything, and the two constants that it first compares."""
@@ -100,9 +116,11 @@ class _Pace:
     def __init__(self, pairing: Pairing, urge: Urge, since: State | None) -> None:
         self.pairing, self.urge, self.since = pairing, urge, since
         self.is_forced, self.fuel, self.heads = urge.is_forced, _FUEL, 0
+        self.loop: Loop | None = None  # that the Pancake is at
 
     def forces(self, state: State, others: int) -> bool | None:
         urge, frame, is_behind = self.urge, state.source.frames[-1], _is_behind(state)
+        self.loop = state.target.frames[-1].step.data if urge.routine else None
         is_head, may_stop = frame.step.op == "head", state.has_moved and not urge.event
         if may_stop and not frame.at and self._is_paired(frame.function.name):
             return None
@@ -113,7 +131,8 @@ class _Pace:
             raise Unknown("a loop of the C's that no loop of the Pancake's keeps step with")
         # Reads may have changed places, so one that the Pancake has not made yet may be its next.
         is_patient = frame.step.op == "load" and not urge.is_forced and others < _MOST_PATIENT
-        return (is_behind and not is_patient) or self.is_forced
+        is_primed = frame.step.op == "load" and bool(self.loop and self.pairing.notes[self.loop].is_primed)
+        return (is_behind and not is_patient) or (self.is_forced and not is_primed)
 
     def forks(self, state: State, others: list[State]) -> bool:
         is_last = all(state.source.position >= other.source.position for other in others)
@@ -137,8 +156,7 @@ class _Pace:
         if self.urge.is_peek:
             self.heads += 1
             return self.heads > 2
-        loop = state.target.frames[-1].step.data if self.urge.routine else None
-        if (loop or is_behind) and self.pairing.is_passed(state, loop, self.since):
+        if (self.loop or is_behind) and self.pairing.is_passed(state, self.loop, self.since):
             return False
         self.is_forced &= not is_behind  # it only goes in for the reads that the Pancake made early
         return not is_behind

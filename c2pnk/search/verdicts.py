@@ -211,7 +211,7 @@ class _Attempt:
         for entry, trouble in self.troubles.items():
             where, is_slow = entry.name if entry else "the component", isinstance(trouble, OutOfTime)
             if not isinstance(trouble, Failure):
-                text = f"{where} was not proved in its share of {self.settings.seconds:g} s of CPU time"
+                text = f"{where} was not proved with {self.settings.seconds:g} s of CPU time in all"
                 told = Diagnostic("error", "unproved", text if is_slow else str(trouble))
                 told = replace(told, remedy="raise --timeout" * is_slow)
             elif example and entry == next((one for one in suspects if one and one.name == example.entry), suspects[0]):

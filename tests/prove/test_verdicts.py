@@ -94,6 +94,13 @@ RIGHT = {
         extern struct pair *volatile where;
         extern long what;
         void f(long x) { *where = (struct pair){ what, x }; }""",
+    "a read that is dropped before a loop": """
+        extern unsigned char count; void use(int); static long seen[4];
+        void f(void) {
+            (void)(count == 2);
+            for (int i = 0; i < count; i++) use(i);
+            for (int i = 0; i < 4; i++) seen[i]++;
+        }""",
     "a read that the C may skip": "long limit; int f(int x) { return x > 3 || limit > 7; }",
     "a constructor": """
         static long n;
