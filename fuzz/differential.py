@@ -51,16 +51,20 @@ class _OutOfTimeError(Exception):
 
 def run_natively(source: Path, flags: tuple[str, ...], work: Path) -> Behaviour | None:
     """None for a program that does not build, crashes or takes too long, and so can be no oracle."""
+    behaviour = _run(source, flags, work)
+    return behaviour if behaviour and behaviour.status >= 0 else None
+
+
+def _run(source: Path, flags: tuple[str, ...], work: Path) -> Behaviour | None:
     executable = Executable(work / "native", target.from_flags(flags))
     static = ["-static"] if executable.target != target.host() else []
     compiler = choose_compiler(flags)
     try:
         objects = _compiled([source, *_beside(source, SECOND), *_beside(source, OUTSIDE)], flags, work)
         compiler.link([*objects, *static, "-lm"], flags, executable.path)
-        behaviour = _behaviour(executable.run(timeout=NATIVE_SECONDS))
+        return _behaviour(executable.run(timeout=NATIVE_SECONDS))
     except (InputError, subprocess.TimeoutExpired):
         return None
-    return behaviour if behaviour.status >= 0 else None
 
 
 def _beside(source: Path, suffix: str) -> list[Path]:
@@ -96,7 +100,16 @@ def judge(source: Path, expected: Behaviour | None, settings: Settings, work: Pa
     found = _behaviour(result)
     if found == expected:
         return Verdict("ran")
+    if b"align" in result.stderr and _is_misaligned(source, settings.flags, work):
+        return Verdict("set aside")
     return Verdict("wrong", f"{_difference(expected, found)}\n{result.stderr.decode(errors='replace')}")
+
+
+def _is_misaligned(source: Path, flags: tuple[str, ...], work: Path) -> bool:
+    """Whether the C itself makes a misaligned access, which is undefined, and at which this build traps."""
+    checked = (*flags, "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error")
+    behaviour = _run(source, checked, work)
+    return behaviour is not None and -behaviour.status in (signal.SIGILL, signal.SIGTRAP)
 
 
 def _refusal(failure: InputError) -> Verdict:

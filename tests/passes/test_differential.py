@@ -48,3 +48,10 @@ def test_a_run_tells_its_verdicts_apart_and_resumes(tmp_path):
     resumed = fuzz(*arguments)
     assert (resumed.stdout, resumed.stderr) == (first.stdout, "")
     assert "differs: wrong" in fuzz(*arguments, "--retry").stderr
+
+
+def test_a_program_whose_c_is_misaligned_is_set_aside(tmp_path):
+    text = "static long all[2]; int main(int n, char **v) { return *(long *)((char *)all + n); }"
+    (tmp_path / "odd.c").write_text(text)
+    result = fuzz("directory_run", tmp_path, "--backend", "stand-in", "-o", tmp_path / "out")
+    assert "0 wrong, 0 crashed, 0 timed out, 1 set aside" in result.stdout
