@@ -1,7 +1,6 @@
 """Located messages, and the two ways in which a command fails."""
 
 from collections.abc import Iterable
-from pathlib import PurePath
 from typing import Literal
 
 from c2pnk.base.frozen import frozen
@@ -30,7 +29,7 @@ class Location:
     @property
     def brief(self) -> str | None:
         """As output shows it, which must hold no absolute path."""
-        return f"{PurePath(self.file).name}:{self.line}" if self.line else None
+        return f"{self.file.rpartition('/')[2]}:{self.line}" if self.line else None
 
 
 @frozen

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 def printable(text: object, otherwise: str = "?") -> str:
     """Text that cannot steer a terminal, or start a new line."""
-    return "".join(c if c.isprintable() else otherwise for c in str(text))
+    text = str(text)
+    return text if text.isprintable() else "".join(c if c.isprintable() else otherwise for c in text)
 
 
 def suggestion(name: str, known: Iterable[str], otherwise: str = "") -> str:

@@ -49,19 +49,19 @@ class FileScope:
             self.functions[function] = self.visible.first_free(wanted, others)
         self.avoided = avoided = {"a", "x"} | functions.taken | foreign.taken  # and each local, once it is named
         expressions = walk.expressions(program.statements())
-        named = (expr for expr in expressions if isinstance(expr, Const) and expr.name and not expr.offset_of)
+        named = (expr for expr in expressions if type(expr) is Const and expr.name and not expr.offset_of)
         self.written = {(expr.name, expr.value): expr.written or Written() for expr in named}
         self.constants = {
             key: self.visible.first_free([key[0], f"{key[0]}_OFFSET" if written.member else key[0]], avoided)
             for key, written in sorted(self.written.items(), key=lambda entry: bool(entry[1].member))
             if key not in TRUTH_VALUES
         }
-        owners = _owners(program)
+        owners = _owners(program, heap)
         self.offsets = {
             symbol: self.visible.first_free(_names_for(symbol, entry.kind, owners.get(symbol)), avoided)
             for symbol, entry in heap.placed.items()
         }
-        is_tested = any(isinstance(expr, Const) and expr.offset_of is BASE for expr in expressions)
+        is_tested = any(type(expr) is Const and expr.offset_of is BASE for expr in expressions)
         self.offsets |= {BASE: "HEAP_SIZE"} if is_tested else {}
         self.tags = {function: self.visible.fresh(f"{function.name.upper()}_TAG", avoided) for function in heap.tags}
         self.shorthands: dict[tree.Define, tuple[str, str]] = {}  # with the group and name of each, as they are used
@@ -69,9 +69,9 @@ class FileScope:
 
     def shorthand(self, group: str, define: tree.Define, *other_names: str) -> str:
         """The name of a macro that only shortens the text."""
-        if define not in self.shorthands:
-            self.shorthands[define] = group, self.visible.first_free([define.name, *other_names], self.avoided)
-        return self.shorthands[define][1]
+        if not (found := self.shorthands.get(define)):
+            found = self.shorthands[define] = group, self.visible.first_free([define.name, *other_names], self.avoided)
+        return found[1]
 
     def constant(self, constant: Const) -> Const:
         """Makes sure that a constant with a name is defined."""
@@ -94,8 +94,10 @@ def _names_of_wrapper(wrapper: Wrapper) -> list[str]:
     return [wrapper.name, "_".join([wrapper.name.rstrip("_"), *(words[:6] or ["alone"])])][: 1 + bool(wrapper.callee)]
 
 
-def _owners(program: Program) -> dict[Symbol, Function]:
+def _owners(program: Program, heap: HeapMap) -> dict[Symbol, Function]:
     """The function that each local in memory belongs to, if another object has the local's name."""
+    if len({symbol.name for symbol in heap.placed}) == len(heap.placed):
+        return {}
     found = {
         expr.object: function
         for function, definition in program.functions.items()

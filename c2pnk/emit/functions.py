@@ -211,16 +211,15 @@ class Writer:
 
     def value(self, expr: Expr) -> tree.Expr:
         match expr:
+            case Var():
+                name = self.scope.globals[expr] if expr.is_global else self.locals[expr]
+                return tree.Macro("", (tree.Name(name),)) if expr in self.in_brackets else tree.Name(name)
             case Const() if expr.offset_of:
                 return tree.Name(self.scope.offsets[expr.offset_of])
             case Const():
                 name = self.scope.constants.get((expr.name, expr.value), expr.name)
                 comment = expr.written.text if expr.written and not self.fast else ""
                 return tree.Name(name) if name else tree.Number(expr.value, comment)
-            case Var() if expr in self.in_brackets:
-                return tree.Macro("", (tree.Name(self.locals[expr]),))
-            case Var():
-                return tree.Name(self.scope.globals[expr] if expr.is_global else self.locals[expr])
             case Binary("&&" | "||"):
                 return tree.Binary(expr.operator, self.test(expr.left), self.test(expr.right))
             case Binary("+", left, Const(number, "")) if -(1 << 63) < number < 0:

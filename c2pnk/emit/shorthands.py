@@ -45,7 +45,7 @@ class Readable(Writer):
     def value(self, expr: Expr) -> tree.Expr:
         match expr:
             case Var() | Address() | Const(written=None):
-                pass
+                return super().value(expr)
             case Const(value, "") if expr.written and (bit := _BIT.fullmatch(expr.written.text)):
                 if 0 < value == int(bit[1]) << int(bit[2]):
                     return tree.Binary("<<", tree.Number(int(bit[1])), tree.Number(int(bit[2])))

@@ -92,7 +92,7 @@ def _join(pieces: list[str]) -> str:
 class _Expander:
     def __init__(self) -> None:
         self.macros: dict[str, _Macro] = {}
-        self.constants: dict[str, str] = {}  # finished expansions of object-like macros
+        self.finished: dict[tuple[str, ...], str] = {}  # expansions, by the macro's name and any arguments
         self.depth = self.steps = 0
 
     def file(self, source: str) -> tuple[str, list[Use]]:
@@ -144,7 +144,7 @@ class _Expander:
         if match[1] == "defined" or (parameters and len(set(parameters)) < len(parameters)):
             raise NeedsCpp
         self.macros[match[1]] = _Macro(parameters, match[3].strip())
-        self.constants.clear()
+        self.finished.clear()
 
     def _use(self, name: str, text: str, after: int, active: frozenset[str]) -> tuple[str, int] | None:
         """The expansion of the macro whose name ends at `after`, and where its use ends."""
@@ -152,9 +152,9 @@ class _Expander:
         if name in active:
             raise NeedsCpp
         if macro.parameters is None:
-            if name not in self.constants:
-                self.constants[name] = self._text(macro.body, active | {name})
-            return self.constants[name], after
+            if (key := (name,)) not in self.finished:
+                self.finished[key] = self._text(macro.body, active | {name})
+            return self.finished[key], after
         opening = _OPEN.match(text, after)
         if opening is None:
             return None
@@ -163,13 +163,16 @@ class _Expander:
             arguments = []
         if len(arguments) != len(macro.parameters):
             raise BadMacroUse(f"macro '{name}' takes {len(macro.parameters)} argument(s), not {len(arguments)}")
+        if not active and (known := self.finished.get((name, *arguments))) is not None:
+            return known, end
         values = dict(zip(macro.parameters, [self._text(a, active) for a in arguments], strict=True))
         pieces, copied = [], 0
         for match in _NAMES.finditer(macro.body):
             if match[1] in values:
                 pieces += [macro.body[copied : match.start()], values[match[1]]]
                 copied = match.end()
-        return self._text(_join([*pieces, macro.body[copied:]]), active | {name}), end
+        self.finished[name, *arguments] = text = self._text(_join([*pieces, macro.body[copied:]]), active | {name})
+        return text, end
 
     def _text(self, text: str, active: frozenset[str]) -> str:
         self.depth += 1

@@ -78,6 +78,7 @@ def _locator(source: str, file: str) -> Callable[[int, str], Location]:
 
 
 def _expand(source: str, in_source: Callable[[int, str], Location]) -> Expanded:
+    source = source.replace(" \\\n", "   ")  # the usual continuation need not move what follows it
     joins, removed = [], [0]
     for match in _CONTINUATION.finditer(source):
         joins.append(match.start() - removed[-1])

@@ -8,7 +8,7 @@ from c2pnk.passes.readable import paths
 
 
 def gather(body: Body) -> Body:
-    return _convert_early(_point_late(body))
+    return _convert_early(_point_late(body)) if any(type(stmt) is Read for stmt in walk.statements(body)) else body
 
 
 def _point_late(body: Body) -> Body:

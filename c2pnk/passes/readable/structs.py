@@ -11,6 +11,8 @@ from c2pnk.ir.types import Record
 
 
 def name(body: Body, homes: Homes) -> Body:
+    if not any(type(expr) is Address and expr.object.kind == "local" for expr in walk.expressions(body)):
+        return body
     body = _zero_once(body, homes)
     uses = Counter(expr.object for expr in walk.expressions(body) if type(expr) is Address)
     wanted = (item for item in uses if item.kind == "local" and isinstance(item.type, Record) and uses[item] > 1)
