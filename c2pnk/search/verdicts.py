@@ -126,6 +126,7 @@ class _Attempt:
         self.slice = _share(settings.seconds, len(self.events))
         self.seconds = dict.fromkeys(linked.entries, 0.0)
         self.witnesses: dict[Entry, list[Facts]] = {}
+        self.reached: dict[Entry, set[tuple[Function, int]]] = {entry: set() for entry in linked.entries}
         self.troubles: dict[Entry | None, Exception] = {}
 
     def run(self) -> None:
@@ -148,7 +149,9 @@ class _Attempt:
             callers = [entry for entry in self.linked.entries if name in reach(entry)]
             verdict: Verdict = "refuted" if name in refuted else theorem.verdict(self.linked, name, first, events)
             reason = next((reasons[key] for key in (*callers, *reasons) if key in reasons), "it was not asked for")
-            if verdict == "partial":
+            if verdict == "partial" and not self.has_run(functions[name], events):
+                verdict = "unknown"
+            elif verdict == "partial":
                 reason = "proved only for runs that call no entry point which failed"
             seconds = round(sum(self.seconds[entry] for entry in callers), 2)
             self.proof.rows.append(Row(name, verdict, seconds, "" if verdict == "proved" else reason))
@@ -160,6 +163,7 @@ class _Attempt:
         start, end, self.prover.witnesses = time.process_time(), self.solver.deadline, []
         self.solver.check_time()
         self.settings.progress(entry.name)
+        self.prover.reached = self.reached[entry]
         if entry in self.events:
             self.solver.deadline = 0 if entry in self.troubles else min(end, start + self.slice)
         try:
@@ -189,12 +193,17 @@ class _Attempt:
                 self.troubles[entry] = Unknown(why)
         return [entry for entry in entries if entry not in self.troubles]
 
+    def has_run(self, function: Function, events: list[Entry]) -> bool:
+        """In the proof of these events, and not in vain as an entry point itself."""
+        has_failed = any(entry.source is function and entry not in events for entry in self.events)
+        return not has_failed and any((function, 0) in self.reached[entry] for entry in events)
+
     def unreached(self, function: Function) -> set[str]:
         lines: dict[str, bool] = {}
         is_reached = False
         for index, step in enumerate(function.steps):
             if index == 0 or index in function.joins:
-                is_reached = (function, index) in self.prover.reached
+                is_reached = any((function, index) in reached for reached in self.reached.values())
             if step.at and step.at.brief and step.op not in ("jump", "return", "end") and step.args != (terms.ZERO,):
                 lines[step.at.brief] = lines.get(step.at.brief, False) or is_reached
         return {line for line, is_reached in lines.items() if not is_reached}
