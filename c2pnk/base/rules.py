@@ -55,6 +55,7 @@ def is_platform_function(name: str, header: str) -> bool:
     return name not in PURE_PLATFORM_FUNCTIONS and is_platform_header(header)
 
 
+@cache
 def is_platform_header(header: str) -> bool:
     return header.endswith(".h") and any(fnmatchcase(header, p) for p in _TABLES["microkit"]["headers"])
 

@@ -34,6 +34,7 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = importlib.import_module(f"c2pnk.cli.{cmd_name.replace('-', '_')}").command
+        gc.freeze()  # the modules stay, so no search for cycles need look at them
         return command
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:

@@ -166,8 +166,8 @@ _APPEND = _VISITOR(_append)
 
 def display_path(path: str) -> str:
     """A path as messages show it: from the working directory, if it is below that."""
-    normal = Path(os.path.normpath(path))
-    return str(normal.relative_to(Path.cwd())) if normal.is_relative_to(Path.cwd()) else str(normal)
+    normal, here = os.path.normpath(path), os.getcwd()
+    return "." if normal == here else normal.removeprefix(os.path.join(here, ""))
 
 
 class Tree:
