@@ -7,6 +7,7 @@ from c2pnk.analysis import ranges
 from c2pnk.ir import build, walk
 from c2pnk.ir.nodes import Binary, Body, Const, Expr, Wrap
 from c2pnk.ir.types import Int
+from c2pnk.passes.simplify import algebra
 
 _IMMEDIATE = 4096
 
@@ -28,7 +29,7 @@ def _cheaper(expr: Expr) -> Expr:
         case Binary(">>>", Binary("<<", value, Const(up)), Const(down)) if 0 < up == down < 64:
             return Binary("&", value, Const(build.ALL_BITS >> down))
         case Binary("<<", Binary(">>>", value, Const(down)), Const(up)) if 0 < up == down < 64:
-            return Binary("&", value, Const(-1 << up))
+            return Binary("&", algebra.demand(value, build.ALL_BITS >> up << up), Const(-1 << up))
         case Wrap(Binary(">>>", value, Const(down)), Int(bits, True)) if 0 < down < 64 - bits:
             return Binary(">>", Binary("<<", value, Const(64 - bits - down)), Const(64 - bits))
     return expr

@@ -2,7 +2,7 @@
 
 from c2pnk.analysis.effects import is_frozen
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Assign, Block, Body, Const, Continue, Expr, If, Load, Loop, Stmt, Var
+from c2pnk.ir.nodes import Assign, Block, Body, Const, Continue, Exit, Expr, If, Label, Load, Loop, Stmt, Var
 from c2pnk.passes.simplify.forward import Facts, Forward
 
 _MOST_TRIPS = 8
@@ -24,8 +24,8 @@ class _Unrolling(Forward):
         return expr
 
     def statement(self, stmt: Stmt, facts: Facts) -> tuple[Body, Facts | None]:
-        if isinstance(stmt, Loop) and (trips := self._trips(stmt, facts)) is not None:
-            copies = (*[stmt.body[1:]] * trips, walk.bodies(stmt.body[0])[0])
+        if isinstance(stmt, Loop) and (trips := self._trips(loop := _with_one_step(stmt), facts)) is not None:
+            copies = (*[loop.body[1:]] * trips, walk.bodies(loop.body[0])[0])
             stmt = Block(stmt.label, tuple(one for copy in copies for one in walk.relabel(copy)))
         return super().statement(stmt, facts)
 
@@ -48,6 +48,20 @@ class _Unrolling(Forward):
                 return trips
             value = following
         return None
+
+
+def _with_one_step(loop: Loop) -> Loop:
+    """Where the last statement stands before a `continue` too, that jumps to the last statement instead."""
+    if len(loop.body) < 3 or not isinstance(step := loop.body[-1], Assign):
+        return loop
+    turn, ending = Label("turn"), (step, Continue(loop.label))
+
+    def change(body: Body) -> Body:
+        body = (*body[:-2], Exit(turn)) if body[-2:] == ending else body
+        return tuple(walk.map_bodies(stmt, change) for stmt in body)
+
+    middle = change(loop.body[1:-1])
+    return Loop(loop.label, (loop.body[0], Block(turn, middle), step)) if walk.count_exits(middle, turn) else loop
 
 
 def _reads_settings(body: Body) -> bool:

@@ -59,8 +59,34 @@ static int threaded(int stop)
     return -1;
 }
 
+static int short_loop(int at)
+{
+    int found = 0;
+    for (int turn = 0; turn < 3; turn++) {
+        if (bytes[at + turn] == 2)
+            continue;
+        if (bytes[at + turn] == 9 && turn == 1) {
+            turn++;
+            continue;
+        }
+        if (bytes[at + turn] == 1)
+            break;
+        found = found * 4 + turn + 1;
+    }
+    for (int turn = 0; turn < 2; turn++) {
+        if (bytes[at + turn] == 2)
+            continue;
+        if (bytes[at + turn] == 1)
+            break;
+        found = found * 4 + turn + 1;
+    }
+    return found;
+}
+
 int main(void)
 {
+    for (int at = 0; at < 13; at++)
+        printf("%d ", short_loop(at));
     for (int at = 0; at < SAMPLES; at++)
         rounded(samples[at], samples[(at + 5) % SAMPLES]);
     for (int stop = 0; stop < 14; stop++) {
