@@ -9,7 +9,6 @@ from collections.abc import Callable
 from ctypes import POINTER, byref, c_char_p, c_int, c_uint, c_ulonglong, c_void_p
 from enum import IntEnum
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any
 
 from clang import cindex

@@ -170,8 +170,9 @@ class Candidate:
         yield from self.extra.guesses(base, scalars)
         for cell in scalars:
             yield from (Guess("bits", cell, number=n) for n in (1,) * (cell.bits <= 8) + (cell.bits - 1,) if n)
-            if 32 < (width := _get(base, cell).mask.bit_length()) < cell.bits - 1:
-                yield Guess("bits", cell, number=width)  # a line's or a page's number, which can be shifted back
+            if cell.bits == 64 and cell in self.lessons.strides:  # a line's number, which the other side has shifted
+                steps = {k for ks in self.lessons.strides.values() for k in ks if k >= 16 and k.bit_count() == 1}
+                yield from (Guess("bits", cell, number=65 - k.bit_length()) for k in sorted(steps))
             if cell.bits in (8, 16) and isinstance(cell.owner, int):
                 yield Guess("below", cell, number=terms.low(cell.bits))  # so that it can count one more
             if any(isinstance(origin, Object) for origin in self.lessons.varied[cell]):

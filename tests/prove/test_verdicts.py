@@ -331,6 +331,21 @@ def test_a_wrong_domain_is_not_proved(tmp_path_factory, name):
     assert count and not proving.attempt(given._replace(**{part: spoilt}), seconds=4).ok
 
 
+def test_a_stub_that_steps_by_addresses_is_proved_against_a_loop_over_lines(tmp_path):
+    (source := tmp_path / "cache.c").write_text("""unsigned long *out; static unsigned long start;
+        void init(void) {}
+        void notified(unsigned n) {
+            for (unsigned long line = start >> 6, end = (start + n) >> 6; line < end; line++)
+                __asm__ volatile("dc cvac, %0" :: "r"(line << 6));
+            start = *out;
+        }""")
+    flags = ("--target=aarch64-none-elf", "-ffreestanding", "-O2", f"-I{MINIMAL_MICROKIT}")
+    wanted = Request((Source(source, flags),), "cache", 2, whole=True)
+    given = proving.subject(wanted, translate(wanted))
+    assert "x9, x9, 64" in given.stubs and proving.attempt(given, seconds=30).ok
+    assert not proving.attempt(given._replace(stubs=given.stubs.replace("x9, x9, 64", "x9, x9, 128")), seconds=4).ok
+
+
 def test_hints_that_agree_with_a_wrong_layout_prove_nothing(tmp_path):
     given = subject(tmp_path, TABLE)
     rows = {row["name"]: row for row in given.report["memory"]["objects"]}
