@@ -32,7 +32,6 @@ from c2pnk.passes.cake import (
     narrow_fields,
     operators,
     parking,
-    saves,
     stub_calls,
 )  # fmt: skip
 from c2pnk.passes.lower import (
@@ -196,7 +195,6 @@ FAST = (  # -O2
     each("operators", lambda d, w: operators.choose(d.body)),
     whole("inline-routines", lambda w: routines.mark_inline(w.program)),
     whole("parking", lambda w: parking.run(w.program)),
-    whole("saves", lambda w: saves.run(w.program)),
     each("branch-layout", lambda d, w: branch_layout.run(d.body)),
     whole("entry-parameters", lambda w: entry_parameters.trim(w.program)),
     *_LAYOUT,

@@ -26,6 +26,12 @@ def _cheaper(expr: Expr) -> Expr:
             is_narrow = ranges.within(ranges.of(left, {}), ranges.of_type(type_))
             if is_narrow and 0 < number < min(_IMMEDIATE, type_.highest):
                 return Binary(test, left, build.wrap(build.add(right, number), type_))
+        case Binary("<+" | ">=+" | "<" | ">=" as test, Wrap(value, Int(bits, False)), Const(limit)):
+            if build.is_power_of_two(limit) and limit >> bits == 0:
+                return Binary("==" if "<" in test else "!=", Binary("&", value, Const((1 << bits) - limit)), build.ZERO)
+        case Binary("<+" | ">=+" | "<" | ">=" as test, Binary(">>>", value, Const(down)), Const(limit)):
+            if build.is_power_of_two(limit) and 0 < down < 64 - limit.bit_length():
+                return Binary("==" if "<" in test else "!=", Binary("&", value, Const(-limit << down)), build.ZERO)
         case Binary(">>>", Binary("<<", value, Const(up)), Const(down)) if 0 < up == down < 64:
             return Binary("&", value, Const(build.ALL_BITS >> down))
         case Binary("<<", Binary(">>>", value, Const(down)), Const(up)) if 0 < up == down < 64:

@@ -21,6 +21,8 @@ static void rounded(unsigned long n, unsigned long other)
     printf("%ld ", 64 * (with_sign / 64 + (with_sign % 64 ? 1 : 0)));
     printf("%lx %lx %lx ", n >> 6 << 6, n >> 6 << 5, (n & -64ul) >> 5);
     printf("%lx %lx ", (n & 0xf0f) >> 4, ((n | 3) ^ other) >> 2);
+    printf("%d%d%d", (unsigned short)(n - other) < 64, (unsigned char)n >= 32, (unsigned char)n < 256);
+    printf("%d%d%d%d ", n >> 5 < 2, n >> 62 >= 2, n >> 62 < 4, (signed char)n < 64);
     printf("%d\n", (n++ ? 1 : 0) + (other ? 0 : 1));
 }
 
