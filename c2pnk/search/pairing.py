@@ -82,12 +82,14 @@ class Pairing:
         return const(limit) not in compared and abs(limit - count) <= _SHORT
 
     def _reads_first(self, state: State) -> bool:
-        """Whether the C reads shared memory before it next has to decide anything."""
+        """Whether the C is at a loop's head, and reads shared memory before it next has to decide anything."""
+        if state.source.frames[-1].step.op != "head":
+            return False
         trial = state.copy()
         trial.reads = ()
         try:
             for _ in range(_FUEL // 1000):
-                if self.product.step(trial, trial.source, Urge()):
+                if trial.source.frames[-1].step.op == "branch" or self.product.step(trial, trial.source, Urge()):
                     break
         except (Wait, Fork, Undefined, Unknown) as stop:
             return isinstance(stop, Wait)
@@ -131,7 +133,9 @@ class _Pace:
             raise Unknown("a loop of the C's that no loop of the Pancake's keeps step with")
         # Reads may have changed places, so one that the Pancake has not made yet may be its next.
         is_patient = frame.step.op == "load" and not urge.is_forced and others < _MOST_PATIENT
-        is_primed = frame.step.op == "load" and bool(self.loop and self.pairing.notes[self.loop].is_primed)
+        is_primed = False
+        if frame.step.op == "load" and self.loop and self.loop.is_primed:  # a volatile read is never a dropped one
+            is_primed = self.pairing.notes[self.loop].is_primed or frame.step.data.mode == "volatile"
         return (is_behind and not is_patient) or (self.is_forced and not is_primed)
 
     def forks(self, state: State, others: list[State]) -> bool:

@@ -94,6 +94,12 @@ RIGHT = {
         extern struct pair *volatile where;
         extern long what;
         void f(long x) { *where = (struct pair){ what, x }; }""",
+    "a loop that the C primes, through a pointer in C memory": """
+        extern volatile struct { unsigned status, data; } *device;
+        void f(void) {
+            unsigned status = device->status;
+            while (status & 1) { device->data = status; status = device->status; }
+        }""",
     "a read that is dropped before a loop": """
         extern unsigned char count; void use(int); static long seen[4];
         void f(void) {
