@@ -53,7 +53,7 @@ from c2pnk.passes.lower import (
     shifts,
     targets,
 )  # fmt: skip
-from c2pnk.passes.readable import chains, fields, loops, macros, offsets, structs, variables
+from c2pnk.passes.readable import chains, fields, loops, macros, offsets, parameters, structs, variables
 from c2pnk.passes.simplify import (
     cells,
     dead_code,
@@ -141,6 +141,7 @@ READABLE = (  # -O1 removes only what the translator itself added
     _SUBSTITUTE,
     whole("named-globals", lambda w: named_globals.promote(w.program, w.homes)),
     _MASKS, _TIDY,
+    whole("struct-parameters", lambda w: parameters.borrow(w.program, w.effects)),
     each("field-offsets", lambda d, w: offsets.name(d.body)),
     *_MEMORY,
     whole("macros", lambda w: macros.make(w.program)),

@@ -24,6 +24,11 @@ static unsigned calls;
 static int more(int *left) { calls = calls * 3 + 1; return (*left)--; }
 static void bump(struct pair *p) { p->a += p->b + p->c + 1; }
 static long sum(struct pair p) { p.a += 1; return p.a + p.b + p.c; }
+static struct pair kept, *spoilt;
+static void publish(struct pair p) { if (calls) shared.pair = p; }
+static void spoil(void) { spoilt->a += 50; }
+static void keep_late(struct pair p) { spoil(); kept = p; }  /* the argument is *spoilt */
+static void keep_over(struct pair p, struct pair *old) { old->b = -1; kept = p; }
 
 static long loops(int n)
 {
@@ -103,6 +108,11 @@ int main(int count, char **words)
     printf("%ld\n", shared_fields(count));
     printf("%ld\n", pointers(count));
     printf("%ld\n", structs(count));
+    struct pair mine = own.pair;
+    spoilt = &mine;
+    keep_late(mine); publish(kept);
+    keep_over(mine, &mine);
+    printf("%ld %ld %d\n", shared.pair.a, kept.a, kept.b);
     own.items[1].grid[1][2] = 8; own.items[count].grid[0][count] = 9;
     printf("%ld %ld\n", own.items[1].grid[1][2], own.items[1].grid[0][1]);
     flag = count > 0; *(char *)&punned = count;
