@@ -36,6 +36,7 @@ class Guess(NamedTuple):
     | kind | claim |
     |---|---|
     | same | the cell equals the other |
+    | field | its bits from `number` on equal the other, which is in an object that it seems to be named after |
     | step | the cell has grown by `number` times what the other has |
     | load | the cell holds what it was loaded from, at an offset that has grown in that way |
     | bits | the cell fits in `number` bits |
@@ -116,6 +117,10 @@ def _tidy(state: State) -> None:
     )  # fmt: skip
 
 
+def _is_part(cell: Cell, of: Cell) -> bool:
+    return isinstance(cell.owner, Object) and isinstance(of.owner, Object) and cell.owner.name.startswith(of.owner.name)
+
+
 def _finder(cell: Cell, less: Term = ZERO) -> Callable[[State], Term]:
     return lambda state: _get(state, cell) if less is ZERO else terms.sub(_get(state, cell), less)
 
@@ -192,6 +197,8 @@ class Candidate:
                 continue
             yield from (Guess("same", cell, other) for other in (*scalars, *words))
             yield from (Guess("same", cell, other, is_signed=True) for other in scalars if 1 < other.bits < 64)
+            for other in (other for other in scalars if other.bits < 64 and _is_part(cell, other)):
+                yield from (Guess("field", cell, other, start) for start in {0, other.start})
             for k in self.lessons.strides.get(cell, ()):
                 yield from (
                     Guess("step", cell, other, k, other.bits > 16) for other in scalars if other in self.lessons.strides
@@ -247,6 +254,10 @@ class Candidate:
         held = terms.defined(_get(state, cell))
         if guess.kind == "bits":
             return terms.is_zero(terms.moved(held, -guess.number))
+        if guess.kind == "field":
+            return terms.eq(
+                terms.extract(held, guess.number, guess.other.bits), terms.defined(_get(state, guess.other))
+            )
         if guess.kind == "below":
             return terms.ult(held, const(guess.number))
         if guess.kind == "phase":

@@ -132,7 +132,7 @@ class _Pace:
         if self.fuel < 0 or (is_head and others > _MOST_FORKS):
             raise Unknown("a loop of the C's that no loop of the Pancake's keeps step with")
         # Reads may have changed places, so one that the Pancake has not made yet may be its next.
-        is_patient = frame.step.op == "load" and not urge.is_forced and others < _MOST_PATIENT
+        is_patient = frame.step.op in ("load", "copy") and not urge.is_forced and others < _MOST_PATIENT
         is_primed = False
         if frame.step.op == "load" and self.loop and self.loop.is_primed:  # a volatile read is never a dropped one
             is_primed = self.pairing.notes[self.loop].is_primed or frame.step.data.mode == "volatile"
