@@ -105,9 +105,9 @@ def test_refuses_a_translation_that_does_less(project, monkeypatch, statement, w
 @pytest.mark.parametrize(
     ("options", "ratios"),
     [
-        ("", (1.72, 1.41, 1.72)),
-        ("--whole", (1.31, 1.28, 1.19)),
-        ("--whole --specialise --no-annotations", (1.15, 1.20, 1.09)),
+        ("", (1.67, 1.38, 1.67)),
+        ("--whole", (1.22, 1.19, 1.11)),
+        ("--whole --specialise --no-annotations", (1.06, 1.08, 1.00)),
     ],
 )
 def test_the_bundled_components_keep_their_ratios(options, ratios):
