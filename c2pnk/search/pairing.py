@@ -38,6 +38,7 @@ class Pairing:
         self.product = product
         self.notes: dict[Loop, _Notes] = defaultdict(_Notes)
         self._arrivals = 0
+        self.peeked_turns = 2  # for which the C is followed, to see whether it takes an undefined step
 
     def pace(self, urge: Urge, since: State | None) -> "_Pace":
         return _Pace(self, urge, since)
@@ -159,7 +160,7 @@ class _Pace:
         """At a loop's head."""
         if self.urge.is_peek:
             self.heads += 1
-            return self.heads > 2
+            return self.heads > self.pairing.peeked_turns
         if (self.loop or is_behind) and self.pairing.is_passed(state, self.loop, self.since):
             return False
         self.is_forced &= not is_behind  # it only goes in for the reads that the Pancake made early

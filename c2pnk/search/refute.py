@@ -7,7 +7,7 @@ the proof's invariants or ways of pairing loops, so a difference that it finds i
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from c2pnk.base.diagnostics import Location
 from c2pnk.prove import terms
@@ -21,7 +21,7 @@ from c2pnk.prove.solver import OutOfTime, Solver
 from c2pnk.prove.state import Mismatch, Side, State, Undefined, merge
 from c2pnk.prove.terms import Term, const
 from c2pnk.search import choices
-from c2pnk.search.guide import Guided
+from c2pnk.search.guide import Guide, Guided
 
 _PUMPED = 3  # after so many turns of a loop, its last inputs are also replayed again and again
 _DEPTHS = ((1, 1), (1, 2), (2, 1), (_PUMPED, 1), (4, 2), (9, 3))  # turns of each loop that could have ended, and events
@@ -183,6 +183,7 @@ class Replay(Guided):
     def __init__(self, linked: Linked, solver: Solver, inputs: list[tuple[Any, list[int]]]) -> None:
         super().__init__(linked, solver)
         self.uses_twins, self.longest_copy, self.jumps, self.drawn = False, 1 << 20, 0, False
+        cast(Guide, self.guide).peeked_turns = _MOST_TURNS
         self.queues: dict[Any, deque[int]] = defaultdict(deque)
         self.given: list[tuple[Location | None, int]] = []
         for key, values in inputs:

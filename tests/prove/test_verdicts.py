@@ -242,6 +242,16 @@ def test_a_loop_may_be_primed_by_a_call(tmp_path, loop):
         assert proving.attempt(edited, seconds=4).ok == is_right, again
 
 
+def test_an_undefined_step_is_no_refutation_if_the_c_takes_it_some_turns_later(tmp_path):
+    text = """static unsigned long size;
+        void set(unsigned long n) { size = n; }
+        unsigned long f(unsigned long x) { for (int i = 0; i < 4; i++) x = x * 3 + 1; return x %% %s; }"""
+    early = "var r = remainder(x, size); var i = 0; while i < 4 { x = x * 3 + 1; i = i + 1; }"
+    for divisor, expected in (("size", "unknown"), ("(size | 1)", "refuted")):
+        body = f"{early} r = remainder(x, {divisor}); if 1 {{ return r; }}"
+        assert verdict(proving.attempt(with_body(subject(tmp_path, text % divisor), "f", body), seconds=8)) == expected
+
+
 def test_a_plain_read_does_not_pass_a_volatile_one_where_branches_meet(tmp_path):
     text = "long f(volatile long *v, long *p, long c) { long x = c ? *p : 0; return x + *v; }"
     plain, volatile = "var x = 0; if c { !ldw x, p; }", "var y = 0; !ldw y, v;"
