@@ -40,7 +40,7 @@ def command(
 ) -> None:  # fmt: skip
     """Prove that a component's translation behaves as its C does, and that the C keeps its contracts.
 
-    Each C function is proved, partial, refuted or unknown. The exit status is 0 only if all are proved.
+    Each C function is proved, refuted or unknown. The exit status is 0 only if all are proved.
     """
     request = with_pancake(request, pancake)
     translation = translate(request)
@@ -70,8 +70,8 @@ def command(
     lines.append(
         f"{sum(row.verdict == 'proved' for row in proof.rows)} of {len(rows)} functions proved at -O{request.level}"
     )
-    if partial := sum(row.verdict == "partial" for row in proof.rows):
-        lines.append(f"{partial} more only for runs that call no entry point which failed")
+    if partial := sum(row.partial for row in proof.rows):
+        lines.append(f"{partial} of the unknown ones are right in the runs that call no entry point which failed")
     for title, is_safety in (("contracts", False), ("safety checks", True)):
         if checks := [check for check in proof.contracts if check.contract.startswith("no ") == is_safety]:
             shown = [

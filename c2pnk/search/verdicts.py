@@ -23,7 +23,7 @@ from c2pnk.search import explain, hints, refute
 from c2pnk.search.guide import Guide
 from c2pnk.search.samples import Samples
 
-Verdict = Literal["proved", "partial", "refuted", "unknown"]
+Verdict = Literal["proved", "refuted", "unknown"]
 
 _TROUBLES = (Failure, Unknown, OutOfTime)
 
@@ -43,6 +43,7 @@ class Row:
     verdict: Verdict
     seconds: float
     reason: str = ""
+    partial: bool = False  # it is unknown, but right in the runs that call only proved entry points
 
 
 @dataclass
@@ -147,14 +148,13 @@ class _Attempt:
         functions = {name: function for entry in self.linked.entries for name, function in reach(entry).items()}
         for name in functions:
             callers = [entry for entry in self.linked.entries if name in reach(entry)]
-            verdict: Verdict = "refuted" if name in refuted else theorem.verdict(self.linked, name, first, events)
+            verdict = "refuted" if name in refuted else theorem.verdict(self.linked, name, first, events)
             reason = next((reasons[key] for key in (*callers, *reasons) if key in reasons), "it was not asked for")
-            if verdict == "partial" and not self.has_run(functions[name], events):
-                verdict = "unknown"
-            elif verdict == "partial":
-                reason = "proved only for runs that call no entry point which failed"
+            is_partial = verdict == "partial" and self.has_run(functions[name], events)
+            reason = "it is right in the runs that call no entry point which failed" if is_partial else reason
             seconds = round(sum(self.seconds[entry] for entry in callers), 2)
-            self.proof.rows.append(Row(name, verdict, seconds, "" if verdict == "proved" else reason))
+            final: Verdict = "proved" if verdict == "proved" else "refuted" if verdict == "refuted" else "unknown"
+            self.proof.rows.append(Row(name, final, seconds, "" if final == "proved" else reason, is_partial))
         if len(first) + len(events) == len(self.linked.entries):
             self.proof.unreachable = sorted({line for f in functions.values() for line in self.unreached(f)})
 

@@ -83,6 +83,14 @@ def test_the_fast_form_has_no_noise(tmp_path):
     assert not re.search(r"skip|\+ -|99", body(tmp_path, text, level=2))
 
 
+def test_what_init_leaves_for_events_is_not_stored_after_a_stop(tmp_path):
+    text = """_Noreturn void die(void); void act(long); extern long size; static long kept;
+        void init(void) { if (!size) die(); kept = size; }
+        void notified(unsigned ch) { act(kept * 5 + 99); }"""
+    found = translated(tmp_path, text, level=2).pancake
+    assert len(re.findall(r"st .*_DERIVED,", found)) == 1
+
+
 def test_a_condition_that_reads_is_primed_before_each_continue(tmp_path):
     text = "extern int count; void f(int i) { while (i < count) { if (poll(i++)) continue; act(i); act(i); } }"
     found = body(tmp_path, text)

@@ -276,7 +276,8 @@ def test_an_event_that_fails_leaves_the_others_partial(tmp_path):
     )
     proof = proving.attempt(with_body(given, "bad", "call_use(7);"))
     found = {row.function: row.verdict for row in proof.rows}
-    assert not proof.ok and found == {"init": "proved", "good": "partial", "twice": "partial", "bad": "refuted"}
+    assert not proof.ok and found == {"init": "proved", "good": "unknown", "twice": "unknown", "bad": "refuted"}
+    assert {row.function for row in proof.rows if row.partial} == {"good", "twice"}
 
 
 def test_a_pointer_from_outside_may_be_an_entry_point(tmp_path):

@@ -10,10 +10,10 @@ from c2pnk.analysis import ranges
 from c2pnk.analysis.effects import is_frozen
 from c2pnk.analysis.homes import Homes
 from c2pnk.ir import build, walk
-from c2pnk.ir.nodes import Access, Binary, Body, Const, Expr, Load, Return, Store, Wrap
+from c2pnk.ir.nodes import Access, Binary, Body, Const, Expr, Load, Store, Wrap
 from c2pnk.ir.symbols import Definition, Function, Object, Program
 from c2pnk.ir.types import WORD, WORD_BYTES
-from c2pnk.passes.simplify import fixed_values
+from c2pnk.passes.simplify import fixed_values, stops
 from c2pnk.passes.simplify.settled import PROVED
 
 
@@ -33,7 +33,7 @@ def make(program: Program, homes: Homes) -> Program:
 
     def fill(function: Function, definition: Definition) -> Body:
         stores = [Store(to.address, walk.rewrite(thawed, value), to.access) for value, to in copies.items()]
-        return walk.replace_jumps(definition.body, {Return(): (*stores, Return())} if function is init else {})
+        return stops.before_returns(definition.body, tuple(stores)) if function is init else definition.body
 
     if init is None:
         return program

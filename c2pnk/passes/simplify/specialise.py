@@ -10,12 +10,12 @@ from dataclasses import replace
 from c2pnk.analysis.effects import Effects, is_frozen
 from c2pnk.analysis.homes import Homes
 from c2pnk.analysis.start_up import StartUp
-from c2pnk.ir import build, foreign, walk
-from c2pnk.ir.nodes import Access, Address, Binary, Body, Bulk, Const, Foreign, If, Load, Return, Target, Var
+from c2pnk.ir import build, foreign
+from c2pnk.ir.nodes import Access, Address, Binary, Body, Bulk, Const, Foreign, If, Load, Target, Var
 from c2pnk.ir.symbols import Definition, Function, Object, Program
 from c2pnk.ir.types import INT, WORD_BYTES
 from c2pnk.passes.lower import blocks, division, scalars
-from c2pnk.passes.simplify import dead_code, jump_threading, naming, propagate, unroll
+from c2pnk.passes.simplify import dead_code, jump_threading, naming, propagate, stops, unroll
 
 Place = tuple[Object, int, int]  # an offset and a size
 
@@ -40,7 +40,7 @@ def run(program: Program, homes: Homes, configured: Mapping[Object, bytes]) -> t
         body = definition.body
         if function is init:
             again = () if homes.is_whole else _same_configuration(copies)  # C has had the chance to write it
-            body = walk.replace_jumps(body, {Return(): (*again, *_same_start(folder.assumed), Return())})
+            body = stops.before_returns(body, (*again, *_same_start(folder.assumed)))
         return (*_same_configuration(copies), *body) if function in first else body
 
     program = replace(program.rewrite_each(checked), phases=replace(program.phases, needs_init=init is not None))
