@@ -1,7 +1,7 @@
 """Which variables are still needed at each statement. A use by an assignment that is itself dead does not count."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from c2pnk.ir import walk
 from c2pnk.ir.nodes import Assign, Block, Body, Continue, Exit, If, Label, Loop, Return, Routine, Stmt, Var
@@ -27,6 +27,7 @@ class Liveness:
         self._body = body  # keeps the statements, and so their ids, alive
         self._bits: dict[Var, int] = defaultdict(lambda: 1 << len(self._bits))
         self._steps = {id(stmt): self._step(stmt, removable) for stmt in walk.statements(body)}
+        self._variables = list(self._bits)
         self._heads: dict[Label, int] = {}
         self._ends: dict[Label, int] = {}
         while True:
@@ -42,8 +43,12 @@ class Liveness:
         return var.is_global or bool(self._steps[id(stmt)].after & self._bits[var])
 
     def all_after(self, stmt: Stmt) -> set[Var]:
-        live = self._steps[id(stmt)].after
-        return {var for var, bit in self._bits.items() if live & bit}
+        return set(self._members(self._steps[id(stmt)].after))
+
+    def _members(self, bits: int) -> Iterator[Var]:
+        while bits:
+            yield (var := self._variables[bits.bit_length() - 1])
+            bits ^= self._bits[var]
 
     def clashes(self) -> dict[Var, set[Var]]:
         """For each variable, those that it cannot share a place with."""
@@ -51,12 +56,10 @@ class Liveness:
         for stmt in walk.statements(self._body):
             for var in walk.results(stmt):
                 live[var] |= self._steps[id(stmt)].after
-        variables = list(self._bits)
+
         found: dict[Var, set[Var]] = defaultdict(set)
         for var, bits in live.items():
-            while bits:
-                other = variables[bits.bit_length() - 1]
-                bits ^= self._bits[other]
+            for other in self._members(bits):
                 if other is not var:
                     found[var].add(other)
                     found[other].add(var)

@@ -1,5 +1,6 @@
 """The declarations of one file that the glue needs, and the form that each takes there."""
 
+import gc
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import Literal
@@ -55,6 +56,8 @@ def gather(component: Component, needs: Needs) -> list["Declarations"]:
     """For each file that the glue needs something from."""
     wanted = [*needs.defined, *needs.stubs, *needs.declared]
     at_top = [one for one in wanted if not (isinstance(one, Object) and one.kind == "static")]
+    if len(component.sources) > 1:
+        gc.collect()  # the first reading's trees are in cycles, and a library's must go before they are made again
     units = []
     for index, file in enumerate(component.sources):
         roots = [name_of(one) for one in at_top if one.unit == index]
