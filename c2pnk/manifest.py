@@ -4,11 +4,13 @@ With it and the `.pnk`, they need no state of the translator. A checker may take
 """
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any, Literal
 
+from c2pnk.base.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Item:
     """An object of the C, or one that the translator made up."""
 
@@ -24,7 +26,7 @@ class Item:
     addresses: dict[str, tuple[str, int]]  # and each pointer, as a name and an offset from it
 
 
-@dataclass(frozen=True)
+@frozen
 class Function:
     name: str  # in the Pancake
     c_name: str | None  # none for a support routine
@@ -35,7 +37,7 @@ class Function:
     loops: dict[str, str | None]  # by the line of each `while`, the place of the C's loop
 
 
-@dataclass(frozen=True)
+@frozen
 class Foreign:
     name: str
     kind: Literal["call", "fence", "assembly", "atomic", "stop"]
@@ -44,14 +46,14 @@ class Foreign:
     results: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Promise:
     kind: str
     subject: str
     at: str | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Manifest:
     target: str
     flags: list[str]  # without those that name a path

@@ -16,6 +16,7 @@ SUFFIXES = (".pnk", ".\N{PANCAKES}")
 
 _DIRECTIVE = re.compile(r"^[ \t]*(?:/\*.*?\*/[ \t]*)?#(?!>>)", re.MULTILINE)
 _CONTINUATION = re.compile(r"\\[ \t]*\n")
+_WORD = re.compile(r"\w+")
 _LINE_MARKER = re.compile(r'# (\d+) "(.*)"')
 _CPP_ERROR = re.compile(r"^(.+?):(\d+):(?:(\d+):)? (?:fatal )?error: (.*)", re.MULTILINE)
 
@@ -103,9 +104,9 @@ def _expand(source: str, in_source: Callable[[int, str], Location]) -> Expanded:
         # A name that came from an argument is shown there, and anything else at the macro's name.
         arguments = joined.find("(", use.source_start, use.source_end)
         if arguments >= 0 and token.isidentifier():
-            found = _occurrences(token).search(joined, arguments, use.source_end)
-            if found:
-                return unjoin(found.start(), token)
+            for word in _WORD.finditer(joined, arguments, use.source_end):
+                if word[0] == token:
+                    return unjoin(word.start(), token)
         return unjoin(use.source_start, token)
 
     return Expanded(text, locate)
