@@ -270,7 +270,7 @@ class Candidate:
         # A cell that holds the very term that another does is most likely its copy, and nothing else's.
         paired = [guess for guess in claims if guess.other and guess.cell.name is not None]
         copies = {g.cell for g in paired if g.kind == "same" and claims[g] is ONE and _get(state, g.cell).symbols}
-        untried = [guess for guess in paired if guess not in self.lessons.tried and len(set(claims.values())) > _MANY]
+        untried = set(paired) - self.lessons.tried if len(set(claims.values())) > _MANY else set()
         claims |= {guess: ZERO for guess in untried if guess.cell in copies and claims[guess] is not ONE}
         self.lessons.tried.update(
             guess for guess in paired if _get(state, guess.cell) is not _get(self.base, guess.cell)
