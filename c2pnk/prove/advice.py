@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from c2pnk.prove.code import Object
     from c2pnk.prove.invariants import Invariant
     from c2pnk.prove.machine import Urge
-    from c2pnk.prove.state import State
+    from c2pnk.prove.state import Frame, State
     from c2pnk.prove.terms import Term
 
 Choice = Callable[["State", list[int]], int]  # which of these logged reads the C is to have, by its place in the list
@@ -65,6 +65,9 @@ class Guide(Protocol):
 
     def region(self, offset: Term) -> Object | None:
         """The part of the heap that an access is to."""
+
+    def unwraps(self, frame: Frame, result: Term) -> bool:
+        """Whether to drop this step's mask or extension if it changes nothing, as the other side may have."""
 
     def unrolls(self, states: list[State], turns: int) -> bool:
         """Whether to run the next turn of a loop as it stands, with no invariant."""

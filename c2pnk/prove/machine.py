@@ -51,7 +51,10 @@ class Machine(Memory):
             function, bits, is_exact = step.data
             result = function(*args) if is_exact or not any(arg.undefined for arg in args) else terms.UNDEFINED
             result = terms.extract(result, 0, bits) if result.mask >> bits else result
-            variables[step.to[0]] = result if result in args else self._unwrapped(state, result)
+            if result.op in ("sext", "bits") and result not in args and self.guide.unwraps(frame, result):
+                plain = terms.modulo(result, result.data if result.op == "sext" else result.mask.bit_length())
+                result = plain if self.solver.holds(state.facts, terms.eq(result, plain)) else result
+            variables[step.to[0]] = result
         elif op in ("jump", "branch"):
             frame.at = step.data[0 if op == "jump" or self.decide(state, _known(args[0])) else 1]
             self.reached.add((frame.function, frame.at))
@@ -84,16 +87,6 @@ class Machine(Memory):
             self._local(state, side, urge, step, args)
         frame.at += 1
         return None
-
-    def _unwrapped(self, state: State, term: Term) -> Term:
-        """Drops a mask or an extension that changes nothing, as the other side may have."""
-        if term.op == "sext" or (term.op == "bits" and term.args[0].op == "sum" and term.mask & 0x8001 == 0x8001):
-            if any(part.op == "xor" for part in term.args[0].args):  # a magnitude, whose width is worth keeping
-                return term
-            plain = terms.modulo(term, term.data if term.op == "sext" else term.mask.bit_length())
-            if plain is not term and self.solver.holds(state.facts, terms.eq(term, plain)):
-                return plain
-        return term
 
     def complete(self, state: State, side: Side, event: Event, results: list[Term]) -> None:
         """Takes the step that was described as this event."""

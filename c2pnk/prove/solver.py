@@ -159,6 +159,8 @@ class Solver:
             most = x.mask // y.data if term.op == "udiv" and y.value else term.mask
             bounds = [self._term(x), most, *([self._do(Kind.BV_SUB, self._term(y), 1)] if term.op == "urem" else [])]
             axioms += [self._do(Kind.BV_ULE, self._term(term), bound) for bound in bounds]
+            if term.op == "udiv" and y.value and 1 << 16 <= x.mask < 1 << 33:
+                axioms.append(self._truth(terms.ult(terms.urem(x, y), y)))
         return axioms
 
     def _special_in(self, term: Term) -> frozenset[Term]:

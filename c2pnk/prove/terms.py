@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cache, reduce
+from math import gcd
 from typing import Any
 
 ONES = (1 << 64) - 1
@@ -394,10 +395,9 @@ def mulhi(a: Term, b: Term) -> Term:
 def _scaled(term: Term) -> tuple[Term, int] | None:
     """A term as x·m, if that product cannot wrap."""
     offset, parts = linear(term)
-    if len(parts) == 1 and not offset:
-        ((x, m),) = parts.items()
-        return (x, m & ONES) if x.mask * (m & ONES) <= ONES else None
-    return None
+    m = gcd(offset, *parts.values()) or 1
+    x = total(offset // m, [(part, k // m) for part, k in parts.items()])
+    return (x, m) if parts and x.mask * m <= ONES else None
 
 
 def _quotient(term: Term, shift: int) -> Term | None:

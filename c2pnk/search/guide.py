@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from c2pnk.prove import reads, terms
 from c2pnk.prove.advice import Choice
-from c2pnk.prove.code import Object, Unknown
+from c2pnk.prove.code import Object, Operand, Unknown
 from c2pnk.prove.invariants import Invariant
 from c2pnk.prove.link import Linked
 from c2pnk.prove.product import ASTRAY, Failure, Product
@@ -20,6 +20,7 @@ from c2pnk.search.pairing import Pairing
 from c2pnk.search.samples import Samples
 
 _MOST_HEADS = 24  # invariants for one loop
+_NEAR = 4  # steps
 
 
 class Guide(Pairing):
@@ -40,6 +41,15 @@ class Guide(Pairing):
             before = linked.offset_of(region) if region else start
             return following if not region or start - before >= stride or region.size < 2 * stride else region
         return region
+
+    def unwraps(self, frame: Frame, result: Term) -> bool:
+        """The width of a magnitude is worth keeping, and so is that of what a reciprocal multiplies."""
+        inner, is_wide = result.args[0], result.mask & 0x8001 == 0x8001
+        if result.op == "bits" and not (inner.op == "sum" and is_wide):
+            return False
+        ahead = frame.function.steps[frame.at + 1 : frame.at + _NEAR]
+        is_divided = any(step.op == "set" and step.data[0] is terms.mul and _is_large(step.args[1]) for step in ahead)
+        return not is_divided and all(part.op != "xor" for part in inner.args)
 
     def invariant(self, state: State, started: list[Invariant]) -> Invariant:
         found, waiting = {self._given[one][0]: one for one in started}, reads.waiting(state)
@@ -80,6 +90,10 @@ class Guide(Pairing):
             like = (x for x in ours.values() if x.symbols & held.symbols and not x.undefined | held.undefined)
             equal = (x for x in like if self.product.solver.holds(state.facts, terms.eq(x, held)))
             theirs[name] = held if held in ours.values() else next(equal, held)
+
+
+def _is_large(factor: Operand) -> bool:
+    return isinstance(factor, Term) and (factor.value or 0) >> 16 > 0
 
 
 class Guided(Product, Guesser):

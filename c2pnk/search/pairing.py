@@ -27,7 +27,8 @@ _TESTS = [terms.BINARY[name] for name in intrinsics.COMPARISONS]
 class _Notes:
     """On one loop of the Pancake's."""
 
-    is_short: bool = False  # its partner may look as if it had been unrolled
+    passed: set[Loop] = field(default_factory=set)  # the C's loops that were taken to be unrolled, on the way to it
+    short: set[Loop] = field(default_factory=set)  # those of them that may be its partner after all
     is_primed: bool = False  # its partner makes the reads for a test before it comes to its head
     skips: set[Any] = field(default_factory=set)  # outer loops of the C's that were merged into this one
     arrivals: int = 0  # how many loops had been entered when its latest turn began
@@ -55,8 +56,9 @@ class Pairing:
         loop = arrived[0].target.frames[-1].step.data
         notes = self.notes[loop]
         if not since:
-            if not (notes.is_short or loop.is_primed) and all(s.source.frames[-1].step.op != "head" for s in arrived):
-                notes.is_short = True
+            is_missed = not loop.is_primed and all(state.source.frames[-1].step.op != "head" for state in arrived)
+            if is_missed and notes.passed - notes.short:
+                notes.short |= notes.passed
                 raise Retry
             if loop.is_primed and not notes.is_primed and not any(map(self._reads_first, arrived)):
                 notes.is_primed = True
@@ -76,11 +78,16 @@ class Pairing:
         is_over, test = self._first_test(state, state.source)
         if is_over and not (since and state.source.context == since.source.context):
             return True
-        if not self.product.linked.hints.is_optimised or notes.is_short or not test:
+        if not self.product.linked.hints.is_optimised or (ours := state.source.frames[-1].step.data) in notes.short:
+            return False
+        if not test or (loop and state.source.frames[-1].function.name.startswith("reference_")):  # never unrolled
             return False
         frame, (count, limit) = state.target.frames[-1], (terms.signed(term.data, 32) for term in test)
-        compared = [frame.variables.get(x) if isinstance(x, str) else x for x in _compared(frame)] if loop else []
-        return const(limit) not in compared and abs(limit - count) <= _SHORT
+        live = frame.function.live[frame.at]
+        compared = [frame.value(x) for x in _compared(frame) if x in live or not isinstance(x, str)] if loop else []
+        is_unrolled = const(limit) not in compared and abs(limit - count) <= _SHORT
+        notes.passed.update([ours] if is_unrolled and not since else [])
+        return is_unrolled
 
     def _reads_first(self, state: State) -> bool:
         """Whether the C is at a loop's head, and reads shared memory before it next has to decide anything."""

@@ -64,11 +64,10 @@ def _by_constant(expr: Binary, divisor: int, before: list[Stmt]) -> Expr:
     if signed:
         magnitude = _kept(build.binary("-", build.binary("^", left, sign), sign), before)
     extra = (divisor - 1).bit_length()
-    factor = -(-(1 << (bits + extra)) // divisor)
     if build.is_power_of_two(divisor):
         quotient = build.binary(">>>", magnitude, Const(extra))
-    elif bits + factor.bit_length() <= 64 and bits + extra < 64:
-        quotient = build.binary(">>>", build.binary("*", magnitude, Const(factor)), Const(bits + extra))
+    elif found := _reciprocal(divisor, bits):
+        quotient = build.binary(">>>", build.binary("*", magnitude, Const(found[0])), Const(found[1]))
     else:
         width = 32 if bits <= 32 and extra <= 32 else 64
         factor = ((1 << (width + extra)) // divisor + 1) - (1 << width)
@@ -84,6 +83,15 @@ def _by_constant(expr: Binary, divisor: int, before: list[Stmt]) -> Expr:
     return (
         quotient if expr.operator.startswith("/") else build.binary("-", left, build.binary("*", quotient, expr.right))
     )
+
+
+def _reciprocal(divisor: int, bits: int) -> tuple[int, int] | None:
+    """A factor and a shift that are exact for every number of so many bits, with a product that fits in a word."""
+    for shift in range(min(bits + (divisor - 1).bit_length(), 63), bits - 1, -1):
+        factor = -(-(1 << shift) // divisor)
+        if bits + factor.bit_length() <= 64 and (factor * divisor - (1 << shift)) << bits <= 1 << shift:
+            return factor, shift
+    return None
 
 
 def _remainder(result: Var, left: Expr, right: Expr) -> Body:
