@@ -46,6 +46,11 @@ def gathered(offset: Term) -> Term:
     return offset
 
 
+@cache
+def _arms(term: Term) -> frozenset[Term]:
+    return _arms(term.args[1]) | _arms(term.args[2]) if term.op == "ite" else frozenset({term})
+
+
 def fits(offset: Term, size: int, limit: int) -> Term:
     return terms.ule(offset, const(limit - size)) if size <= limit else ZERO
 
@@ -114,8 +119,12 @@ class Memory:
         return None
 
     def _frozen(self, state: State, side: Side, address: Term, size: int) -> Place | None:
-        place = self.frozen_place(address, size)
+        offset = terms.linear(address)[0]
+        arms = [*_arms(terms.sub(address, const(offset))) - {ZERO}] if 0 <= offset < 4096 else []
+        unless_null = terms.add(arms[0], const(offset)) if len(arms) == 1 else address
+        place = self.frozen_place(unless_null, size)
         if place and place[0] in state.source.memory:
+            self.need(state, side, terms.eq(address, unless_null), "an access through a null pointer")
             self.need(state, side, fits(place[1], size, place[0].size), f"an access outside {place[0].name}")
             return place
         return None

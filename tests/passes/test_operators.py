@@ -30,7 +30,7 @@ def edge_cases(type_):
         yield Case(name, type_, edges, INT, 1)
     for other in TYPES:
         yield Case(CAST, other, 0, type_, edges)
-    for divisor in sorted({type_.convert(d) for d in (1, -1, 7, 10, 16, -16, type_.least, type_.most)}):
+    for divisor in sorted({type_.convert(d) for d in (1, -1, 7, 10, 16, -16, 65, type_.least, type_.most)}):
         yield from (Case(name, type_, edges, type_, divisor) for name in ("/", "%"))
     for count in (1, type_.bits // 2, type_.bits - 1):
         yield from (Case(name, type_, edges, INT, count) for name in ("<<", ">>"))

@@ -130,5 +130,5 @@ def test_the_solver_allows_the_true_values():
 
 @pytest.mark.parametrize(("factor", "is_exact"), [(0xCCCCCCCD, True), (0xCCCCCCCC, False), (0xCCCCCCCE, False)])
 def test_only_an_exact_reciprocal_is_a_division(factor, is_exact):
-    x = terms.symbol("x", 2**32 - 1)
-    assert (terms.lshr(terms.mul(x, const(factor)), const(35)) is terms.udiv(x, const(10))) == is_exact
+    for x in (terms.symbol("x", 2**32 - 1), terms.add(terms.symbol("y", 2**31 - 1), const(65))):
+        assert (terms.lshr(terms.mul(x, const(factor)), const(35)) is terms.udiv(x, const(10))) == is_exact

@@ -84,6 +84,23 @@ RIGHT = {
             return __atomic_fetch_add(&word, 2, __ATOMIC_SEQ_CST) + __atomic_load_n(&word, __ATOMIC_ACQUIRE);
         }""",
     "division": "long f(unsigned long x, unsigned y, int z) { return x / y + x % y + x / 1000 + y / 10 + z / 7; }",
+    "a ring whose size is no power of two": """
+        static unsigned head, tail; void use(unsigned);
+        void push(void) { tail = (tail + 1) % 65; }
+        void drain(void) { for (unsigned n = (65 + tail - head) % 65; n; n--) use(head = (head + 1) % 7); }""",
+    "a comparison of text": """
+        #include <string.h>
+        void use(int);
+        void f(const char *text) { if (!strcmp(text, "EFI PART")) use(1); }""",
+    "a short loop in a long one": """
+        unsigned f(const unsigned char *bytes) {
+            unsigned crc = -1;
+            for (int i = 0; i < 92; i++) {
+                crc ^= bytes[i];
+                for (int j = 7; j >= 0; j--) crc = crc >> 1 ^ (0xEDB88320 & -(crc & 1));
+            }
+            return crc;
+        }""",
     "a function left in C": "static int half(int x) { return x * 0.5L; } int f(int x) { return half(x) + 1; }",
     "floating point": "long f(int x, float y) { return x > 9 ? (float)x : y < 2.5 ? -1 : 1; }",
     "a volatile word that may be misaligned": """
@@ -296,6 +313,18 @@ def test_memory_is_frozen_for_handlers_when_init_stays_in_c(tmp_path):
         given = subject(tmp_path, text % name)
         once = with_body(given, name, "var x = 0; !ldw x, CONFIG; call_use(x); call_use(x);")
         assert verdict(proving.attempt(once, seconds=8)) == expected
+
+
+def test_frozen_memory_may_be_read_through_a_pointer_that_could_be_null(tmp_path):
+    text = """#include <c2pnk.h>
+        PNK_FROZEN __attribute__((section(".config"))) long config[2];
+        static long *found;
+        int probe(void); void use(long);
+        void init(void) { if (probe()) found = %s; }
+        void notified(void) { use(found[1]); use(found[1]); }"""
+    for target, is_frozen in (("config", True), ("probe() ? config : (long *)0x9000", False)):
+        once = "var x = 0; !ldw x, found + 8; call_use(x); call_use(x);"
+        assert proving.attempt(with_body(subject(tmp_path, text % target), "notified", once), seconds=8).ok == is_frozen
 
 
 DOMAIN = """
