@@ -7,7 +7,7 @@ from typing import Any
 
 from c2pnk.prove import intrinsics, terms
 from c2pnk.prove.advice import Retry
-from c2pnk.prove.code import Loop, Operand, Unknown
+from c2pnk.prove.code import Loop, Operand, Step, Unknown
 from c2pnk.prove.machine import Urge
 from c2pnk.prove.product import Failure, Product
 from c2pnk.prove.state import Fork, Frame, Side, State, Undefined, Wait
@@ -104,7 +104,8 @@ class Pairing:
         return False
 
     def _first_test(self, state: State, side: Side) -> tuple[bool, list[Term]]:
-        """Whether a loop is sure to end before it does anything, and the two constants that it first compares."""
+        """Whether a loop is sure to end before it does anything, and the two constants that it first compares. A count
+        that differs between branches that have met is taken at its most."""
         trial = state.copy()
         ahead = trial.source if side.is_source else trial.target
         frame, start, test = ahead.frames[-1], side.frames[-1], list[Term]()
@@ -115,7 +116,9 @@ class Pairing:
                 if step.op == "branch" and args[0].op != "const":
                     break
                 if step.op == "set" and step.data[1] == 1 and len(args) == 2 and _is_tested(frame) and not test:
-                    test = args if args[0].op == args[1].op == "const" else [terms.ZERO, const(1 << 30)]
+                    is_small = args[0].mask < 2 * _SHORT and _operator(step) in ("ult", "slt")
+                    is_fixed = args[1].op == "const" and (args[0].op == "const" or is_small)
+                    test = [const(args[0].mask), args[1]] if is_fixed else [terms.ZERO, const(1 << 30)]
                 self.product.step(trial, ahead, Urge())
         return frame.at >= start.step.data.end and len(trial.reads) == len(state.reads), test
 
@@ -190,8 +193,12 @@ def _compared(frame: Frame) -> list[Operand]:
 
 def _is_tested(frame: Frame) -> bool:
     """Whether this step compares for a branch, and not for equality, which no counted loop goes on with."""
-    is_equal = getattr(frame.step.data[0], "args", ())[:1] == ("eq",)
-    return frame.function.steps[frame.at + 1].op == "branch" and not is_equal
+    return frame.function.steps[frame.at + 1].op == "branch" and _operator(frame.step) != "eq"
+
+
+def _operator(step: Step) -> object:
+    """LLVM's name for what a step of the C's computes."""
+    return next(iter(getattr(step.data[0], "args", ())), None)
 
 
 def _is_nested(outer: Side, inner: Side) -> bool:
