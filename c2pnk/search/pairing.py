@@ -111,7 +111,7 @@ class Pairing:
         frame, start, test = ahead.frames[-1], side.frames[-1], list[Term]()
         frame.at += 1
         with suppress(Wait, Fork, Undefined, Unknown):
-            while start.at < frame.at < start.step.data.end and (step := frame.step).op in _AT_ONCE:
+            while start.at < frame.at < start.step.data.end and _is_at_once(step := frame.step):
                 args = list(map(frame.value, step.args))
                 if step.op == "branch" and args[0].op != "const":
                     break
@@ -175,6 +175,13 @@ class _Pace:
             return False
         self.is_forced &= not is_behind  # it only goes in for the reads that the Pancake made early
         return not is_behind
+
+
+def _is_at_once(step: Step) -> bool:
+    """A call counts if it is of a Pancake function that only returns, as `as_address` does."""
+    if step.op == "call" and step.data is None and isinstance(callee := step.args[0], Term):
+        return all(inner.op in ("jump", "return", "check") for inner in callee.data[0].code().steps)
+    return step.op in _AT_ONCE
 
 
 def _is_behind(state: State) -> bool:
