@@ -119,6 +119,7 @@ class Memory:
         return None
 
     def _frozen(self, state: State, side: Side, address: Term, size: int) -> Place | None:
+        """A pointer that is either null or to a frozen object is to that object, as nothing is in the first page."""
         offset = terms.linear(address)[0]
         arms = [*_arms(terms.sub(address, const(offset))) - {ZERO}] if 0 <= offset < 4096 else []
         unless_null = terms.add(arms[0], const(offset)) if len(arms) == 1 else address

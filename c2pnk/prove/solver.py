@@ -20,6 +20,7 @@ _OPERATORS = {
     "lshr": Kind.BV_SHR, "ashr": Kind.BV_ASHR,
 }  # fmt: skip
 _HARD = ("udiv", "urem", "mulhi")  # too hard bit by bit, so all but unknown functions
+_NARROW = 1 << 16  # a dividend below this is divided by a constant bit by bit after all
 _QUERY_SECONDS = 10
 
 
@@ -159,7 +160,7 @@ class Solver:
             most = x.mask // y.data if term.op == "udiv" and y.value else term.mask
             bounds = [self._term(x), most, *([self._do(Kind.BV_SUB, self._term(y), 1)] if term.op == "urem" else [])]
             axioms += [self._do(Kind.BV_ULE, self._term(term), bound) for bound in bounds]
-            if term.op == "udiv" and y.value and 1 << 16 <= x.mask < 1 << 33:
+            if term.op == "udiv" and y.value and _NARROW <= x.mask < 1 << 33:
                 axioms.append(self._truth(terms.ult(terms.urem(x, y), y)))
         return axioms
 
@@ -250,7 +251,7 @@ class Solver:
             less = do(Kind.BV_SUB, args[1], 1)
             is_power = do(Kind.EQUAL, do(Kind.BV_AND, args[1], less), 0)
             return do(Kind.ITE, is_power, do(Kind.BV_AND, args[0], less), self._apply(op, *args))
-        if op == "udiv" and term.args[1].value and term.args[0].mask < 1 << 16:
+        if op == "udiv" and term.args[1].value and term.args[0].mask < _NARROW:
             return do(Kind.BV_UDIV, do(Kind.BV_AND, args[0], term.args[0].mask), args[1])
         return self._apply(op, *args) if op in _HARD else do(_OPERATORS[op], *args)
 

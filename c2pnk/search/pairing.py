@@ -78,15 +78,17 @@ class Pairing:
         is_over, test = self._first_test(state, state.source)
         if is_over and not (since and state.source.context == since.source.context):
             return True
-        if not self.product.linked.hints.is_optimised or (ours := state.source.frames[-1].step.data) in notes.short:
+        ours = state.source.frames[-1]
+        if not self.product.linked.hints.is_optimised or ours.step.data in notes.short or not test:
             return False
-        if not test or (loop and state.source.frames[-1].function.name.startswith("reference_")):  # never unrolled
+        if loop and ours.function.name.startswith("reference_"):  # a library routine is never unrolled
             return False
         frame, (count, limit) = state.target.frames[-1], (terms.signed(term.data, 32) for term in test)
         live = frame.function.live[frame.at]
         compared = [frame.value(x) for x in _compared(frame) if x in live or not isinstance(x, str)] if loop else []
         is_unrolled = const(limit) not in compared and abs(limit - count) <= _SHORT
-        notes.passed.update([ours] if is_unrolled and not since else [])
+        if is_unrolled and not since:
+            notes.passed.add(ours.step.data)
         return is_unrolled
 
     def _reads_first(self, state: State) -> bool:
